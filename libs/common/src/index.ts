@@ -1,0 +1,3 @@
+export * from './errors.ts';
+export * from './lines.ts';
+export * from './time.ts';

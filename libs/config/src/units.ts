@@ -1,0 +1,34 @@
+import bytes from 'bytes';
+import ms, { type StringValue } from 'ms';
+import * as z from 'zod';
+
+// A bare number is refused: "30" could mean seconds or milliseconds, bytes or megabytes.
+function quantity(
+  pattern: RegExp,
+  example: string,
+  parse: (text: string) => number | null,
+): z.ZodType<number, string> {
+  const error = `needs a positive number and a unit, such as ${example}`;
+  return z
+    .string({ error })
+    .trim()
+    .regex(pattern, error)
+    .transform(parse)
+    .pipe(z.number({ error }).positive(error));
+}
+
+/** "30s", "10 min" or "7d", as milliseconds. */
+export const durationMs = quantity(/^[\d.]+ *[a-z]+$/i, '30s, 10m or 2h', (text) =>
+  ms(text as StringValue),
+);
+
+/** "64MB" or "1 GiB", as bytes. */
+export const sizeBytes = quantity(/^[\d.]+ *([kmgt]i?)?b$/i, '64MB or 1GB', (text) =>
+  bytes.parse(text.replace(/i/i, '')),
+);
+
+/** A list of names, typed as a YAML list or with commas. */
+export const names = z.preprocess(
+  (value) => (typeof value === 'string' ? value.split(/[\s,]+/).filter(Boolean) : value),
+  z.array(z.string().trim().min(1)),
+);
