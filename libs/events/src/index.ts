@@ -1,0 +1,7 @@
+export { toAmbaEvent } from './event.ts';
+export { parseJson } from './json.ts';
+export type { Notice } from './notices.ts';
+export * from './public.ts';
+export { readLine, readMessage, toLine, type Reading } from './read.ts';
+export { splitRecord, type Split, type StreamMessage } from './records.ts';
+export { createdAt } from './time.ts';

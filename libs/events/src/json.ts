@@ -1,0 +1,50 @@
+export type JsonObject = Record<string, unknown>;
+
+/** Flattened tweets reach about 15 levels. JSON.stringify overflows the stack at a few thousand. */
+export const MAX_NESTING = 100;
+
+const ID_KEY = /(?:^|_)ids?$/;
+// A quote inside a string is escaped, so this can only match a key and its number or numbers.
+const NUMERIC_IDS = /("(?:\w+_)?ids?"\s*:\s*)(\d+(?=\s*[,}])|\[[\d\s,]+\])/g;
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** The value if it is an object, or else an empty one. */
+export function asObject(value: unknown): JsonObject {
+  return isObject(value) ? value : {};
+}
+
+/** The objects of a list, and none if the value is no list. */
+export function objectsIn(list: unknown): JsonObject[] {
+  return Array.isArray(list) ? list.filter(isObject) : [];
+}
+
+/** JSON.parse that gives numeric ids as strings with every digit. Throws on bad or too deep JSON. */
+export function parseJson(text: string): unknown {
+  const value: unknown = JSON.parse(text);
+  if (typeof value !== 'object' || value === null || !hasNumericId(value, 1)) return value;
+  const quote = (_: string, key: string, ids: string): string => key + ids.replace(/\d+/g, '"$&"');
+  return JSON.parse(text.replace(NUMERIC_IDS, quote));
+}
+
+/** Visits everything, also after a find, because the same walk enforces the nesting limit. */
+function hasNumericId(parent: object, depth: number, listKey = ''): boolean {
+  if (depth > MAX_NESTING) throw new RangeError(`JSON nested over ${MAX_NESTING} levels deep`);
+  let found = false;
+  if (Array.isArray(parent)) {
+    for (const item of parent as unknown[]) {
+      if (typeof item === 'number') found ||= ID_KEY.test(listKey);
+      else if (typeof item === 'object' && item) found = hasNumericId(item, depth + 1) || found;
+    }
+    return found;
+  }
+  for (const key in parent) {
+    const item = (parent as JsonObject)[key];
+    // Version 1.1 of the API gives each number an exact twin, such as id_str.
+    if (typeof item === 'number') found ||= ID_KEY.test(key) && !(`${key}_str` in parent);
+    else if (typeof item === 'object' && item) found = hasNumericId(item, depth + 1, key) || found;
+  }
+  return found;
+}

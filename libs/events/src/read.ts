@@ -1,0 +1,40 @@
+import { describeError } from '@amba/common';
+import { parseJson } from './json.ts';
+import { normalise } from './normalise.ts';
+import {
+  isStreamMessage,
+  splitRecord,
+  type Broken,
+  type Noticed,
+  type StreamMessage,
+} from './records.ts';
+import { tweetIdSchema, type Tweet } from './schema.ts';
+
+export type Reading = { kind: 'tweet'; tweet: Tweet } | Noticed | Broken;
+
+/** Reads one line of the v2 stream. Never throws. */
+export function readLine(line: Buffer): Reading {
+  try {
+    const record = parseJson(line.toString());
+    if (isStreamMessage(record)) return readMessage(record);
+    const split = splitRecord(record);
+    if (split.kind !== 'messages') return split;
+    return { kind: 'broken', reason: 'an archive record, not a stream message: use "import"' };
+  } catch (error) {
+    return { kind: 'broken', reason: describeError(error) };
+  }
+}
+
+/** The message's `data` becomes the tweet, so the message is used up. */
+export function readMessage(message: StreamMessage): Exclude<Reading, Noticed> {
+  const { data, includes, matching_rules } = message;
+  if (!tweetIdSchema.validate(data.id)) {
+    return { kind: 'broken', reason: 'the tweet has no id of 1 to 20 digits' };
+  }
+  return { kind: 'tweet', tweet: normalise(data, includes, matching_rules) };
+}
+
+/** The one-line stream message that `readLine` reads as this tweet. */
+export function toLine({ includes, matching_rules, ...data }: Tweet): Buffer {
+  return Buffer.from(JSON.stringify({ data, includes, matching_rules }));
+}

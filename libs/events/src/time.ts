@@ -1,0 +1,27 @@
+import type { Tweet } from './schema.ts';
+
+/** A tweet id holds the milliseconds since this instant, above its lowest 22 bits. */
+const ID_EPOCH = 1288834974657;
+const END_OF_YEAR_9999 = 253402300800000;
+
+/** X's own form. It stops at day 28 so that whatever matches is a real date. */
+const CANONICAL =
+  /^2\d{3}-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])T([01]\d|2[0-3])(:[0-5]\d){2}\.\d{3}Z$/;
+const ISO = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)? ?(Z|[+-]\d\d:?\d\d)$/;
+const VERSION_1 = /^\w{3} \w{3} \d\d \d\d:\d\d:\d\d [+-]\d{4} \d{4}$/;
+
+/** Reads only times that name their zone: Date.parse takes others as local, and nonsense as 2001. */
+export function parseTime(text: string): number | undefined {
+  const at = ISO.test(text) || VERSION_1.test(text) ? Date.parse(text) : NaN;
+  return at >= 0 && at < END_OF_YEAR_9999 ? at : undefined;
+}
+
+/** When the tweet was posted, in milliseconds: its `created_at`, or else the time in its id. */
+export function createdAt({ id, created_at = '' }: Tweet): number {
+  return parseTime(created_at) ?? Number(BigInt(id) >> 22n) + ID_EPOCH;
+}
+
+export function createdAtIso(tweet: Tweet): string {
+  const { created_at = '' } = tweet;
+  return CANONICAL.test(created_at) ? created_at : new Date(createdAt(tweet)).toISOString();
+}
