@@ -1,0 +1,136 @@
+import { resolve } from 'node:path';
+import { UserError } from '@amba/common';
+import * as z from 'zod';
+import { COMPANIONS, environmentSchema, type Environment } from './environment.ts';
+import type { OutputConfig } from './outputs.ts';
+import { settingsSchema, type Settings } from './settings.ts';
+
+export interface KafkaConnection {
+  brokers: string[];
+  timeoutMs: number;
+  /** Present when TLS is on. The values are PEM text. */
+  tls?: { ca?: string; cert?: string; key?: string };
+  sasl?: {
+    mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512';
+    username: string;
+    password: string;
+  };
+}
+
+/** Everything a worker needs, as plain JSON, so that its supervisor can hand it over. */
+export interface Config extends Omit<Settings, 'kafka'> {
+  x: Settings['x'] & { token?: string; apiUrl: string; proxyUrl?: string };
+  redis: Settings['redis'] & { url?: string; ca?: string };
+  kafka: KafkaConnection;
+  monitor: Settings['monitor'] & { host: string; port: number };
+  alerts: { smtpUrl?: string; to?: string; from?: string; webhookUrl?: string; pingUrl?: string };
+  dataDir: string;
+  logLevel: Environment['LOG_LEVEL'];
+}
+
+export interface Sources {
+  variables: Record<string, string | undefined>;
+  settings: unknown;
+  /** Where the settings came from, for errors. */
+  origin: string;
+  /** Relative paths in the settings start here. */
+  baseDir: string;
+}
+
+const sourcesSchema = z.object({ variables: environmentSchema, settings: settingsSchema });
+
+/** Checks both sources. The error names every faulty setting, and never shows a value. */
+export function parseConfig(sources: Sources): Config {
+  const parsed = sourcesSchema.safeParse(sources);
+  const faults = parsed.success
+    ? conflicts(parsed.data.variables, parsed.data.settings, sources.baseDir)
+    : parsed.error.issues.map(({ path: [source, ...path], message }) => {
+        const setting =
+          source === 'variables' ? [path[0]] : [sources.origin, z.core.toDotPath(path)];
+        return [...setting.filter(Boolean), message].join(': ');
+      });
+  if (!parsed.success || faults.length > 0) {
+    throw new UserError(['The configuration is not valid.', ...faults].join('\n  '));
+  }
+  return assemble(parsed.data.variables, parsed.data.settings, sources.baseDir);
+}
+
+function conflicts(variables: Environment, settings: Settings, baseDir: string): string[] {
+  const faults = COMPANIONS.filter(([one, other]) => !variables[one] !== !variables[other]).map(
+    (pair) => `${pair.join(' and ')}: set both or neither`,
+  );
+  const { hostname } = new URL(variables.TWITTER_API_URL);
+  if (settings.x.timeScale !== 1 && !['127.0.0.1', 'localhost', '[::1]'].includes(hostname)) {
+    faults.push('x.timeScale: shortens the waits that X asks for, so it needs a local simulator');
+  }
+  const writers = new Map<string, string>();
+  for (const [name, output] of Object.entries(settings.outputs)) {
+    if (output.sink.kind !== 'file') continue;
+    const path = resolve(baseDir, output.sink.path);
+    const earlier = writers.get(path);
+    if (earlier) faults.push(`outputs.${name}.file: is also the file of the output ${earlier}`);
+    writers.set(path, name);
+  }
+  return faults;
+}
+
+function assemble(env: Environment, settings: Settings, baseDir: string): Config {
+  const tls = { ca: env.KAFKA_TLS_CA, cert: env.KAFKA_TLS_CERT, key: env.KAFKA_TLS_KEY };
+  const { KAFKA_SASL_USERNAME: username, KAFKA_SASL_PASSWORD: password } = env;
+  const outputs = Object.entries(settings.outputs);
+  return {
+    ...settings,
+    outputs: Object.fromEntries(outputs.map(([name, output]) => [name, anchor(output, baseDir)])),
+    x: {
+      ...settings.x,
+      token: env.TWITTER_BEARER_TOKEN,
+      apiUrl: env.TWITTER_API_URL,
+      proxyUrl: proxyFor(env),
+    },
+    redis: { ...settings.redis, url: env.REDIS_URL, ca: env.REDIS_TLS_CA },
+    kafka: {
+      brokers: env.KAFKA_BROKERS ?? env.KAFKA_BOOTRSTRAP_SERVER ?? [],
+      timeoutMs: settings.kafka.timeout,
+      tls: (env.KAFKA_TLS ?? tls.ca ?? tls.cert) ? tls : undefined,
+      sasl:
+        username && password
+          ? { mechanism: env.KAFKA_SASL_MECHANISM, username, password }
+          : undefined,
+    },
+    monitor: { ...settings.monitor, host: env.MONITOR_HOST, port: env.MONITOR_PORT },
+    alerts: {
+      smtpUrl: env.SMTP_URL,
+      to: env.ALERT_EMAIL_TO,
+      from: env.ALERT_EMAIL_FROM,
+      webhookUrl: env.ALERT_WEBHOOK_URL,
+      pingUrl: env.ALERT_PING_URL,
+    },
+    dataDir: resolve(env.AMBA_DATA_DIR),
+    logLevel: env.LOG_LEVEL,
+  };
+}
+
+function proxyFor({ HTTPS_PROXY, NO_PROXY, TWITTER_API_URL }: Environment): string | undefined {
+  const host = `.${new URL(TWITTER_API_URL).hostname}`;
+  const exempt = (name: string): boolean =>
+    name === '*' || host.endsWith(name.replace(/^\*?\.?/, '.'));
+  return NO_PROXY.some(exempt) ? undefined : HTTPS_PROXY;
+}
+
+function anchor({ tags, transformer, sink }: OutputConfig, baseDir: string): OutputConfig {
+  return {
+    tags,
+    transformer:
+      transformer.format === 'module'
+        ? { ...transformer, module: resolve(baseDir, transformer.module) }
+        : transformer,
+    sink: sink.kind === 'file' ? { ...sink, path: resolve(baseDir, sink.path) } : sink,
+  };
+}
+
+/** The Kafka topics that the outputs write to. With none, Kafka is not needed at all. */
+export function topicsOf(config: Config): string[] {
+  return Object.values(config.outputs).flatMap(({ sink }) =>
+    sink.kind === 'kafka' ? [sink.topic] : [],
+  );
+}

@@ -1,0 +1,17 @@
+import { UserError } from '@amba/common';
+import { transformerSchema, type TransformerConfig } from './outputs.ts';
+
+export interface TransformerFlags {
+  format?: string;
+  fields?: string;
+  delimiter?: string;
+  module?: string;
+}
+
+export function transformerFromFlags(flags: TransformerFlags): TransformerConfig {
+  const { format, fields, delimiter, module } = flags;
+  const parsed = transformerSchema.safeParse({ format, fields, delimiter, module });
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues.map(({ path, message }) => `--${String(path[0])}: ${message}`);
+  throw new UserError(faults.join('\n'));
+}

@@ -1,0 +1,67 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { describeError, UserError } from '@amba/common';
+import { parse as parseDotenv } from 'dotenv';
+import { parse as parseYaml } from 'yaml';
+import { parseConfig, type Config } from './config.ts';
+import { environmentSchema } from './environment.ts';
+
+type Variables = Record<string, string | undefined>;
+
+const DEFAULT_FILE = 'amba-twitter.yaml';
+
+/** Reads the environment, `.env` and the settings file. Sections in `overrides` replace the file's. */
+export function loadConfig(overrides: object = {}, environment: Variables = process.env): Config {
+  const dotenv = existsSync('.env') ? parseDotenv(readText('.env', '.env')) : {};
+  const variables = { ...withFiles(dotenv), ...withFiles(environment) };
+  // Under its other common spelling the file would be ignored in silence.
+  const file = variables.AMBA_CONFIG ?? [DEFAULT_FILE, 'amba-twitter.yml'].find(existsSync);
+  return parseConfig({
+    variables: {
+      HTTPS_PROXY: variables.https_proxy,
+      NO_PROXY: variables.no_proxy,
+      ...variables,
+    },
+    settings: { ...(file === undefined ? {} : readSettings(file)), ...overrides },
+    origin: file ?? '',
+    baseDir: dirname(resolve(file ?? DEFAULT_FILE)),
+  });
+}
+
+/** Drops empty variables, as compose passes for unset ones, and reads each NAME_FILE into NAME. */
+function withFiles(given: Variables): Variables {
+  const variables: Variables = Object.fromEntries(
+    Object.entries(given).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : [])),
+  );
+  for (const name of Object.keys(environmentSchema.shape)) {
+    const path = variables[`${name}_FILE`];
+    if (path === undefined) continue;
+    if (variables[name]) throw new UserError(`Set ${name} or ${name}_FILE, not both.`);
+    variables[name] = readText(path, `the file that ${name}_FILE names`).trim();
+  }
+  return variables;
+}
+
+function readSettings(file: string): object {
+  const text = readText(file, file);
+  let settings: unknown;
+  try {
+    settings = parseYaml(text, { merge: true }) ?? {};
+  } catch (error) {
+    const hint = 'Indent with spaces, and put quotes around values that start with #, @ or |.';
+    throw new UserError(`${file}: ${describeError(error).trimEnd()}\n${hint}`);
+  }
+  if (settings instanceof Object && !Array.isArray(settings)) return settings;
+  throw new UserError(`${file}: must hold sections such as "rules:" and "outputs:".`);
+}
+
+function readText(path: string, label: string): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path));
+  } catch (error) {
+    // Only the code: a secret given in place of its path would be in the message.
+    const reason =
+      error instanceof TypeError ? 'save it as UTF-8' : (error as NodeJS.ErrnoException).code;
+    throw new UserError(`Cannot read ${label}: ${reason}.`);
+  }
+}
