@@ -1,0 +1,111 @@
+import { describeError } from '@amba/common';
+import { requireRedisUrl, type Config } from '@amba/config';
+import { Redis } from 'ioredis';
+
+export type Argument = string | number | Buffer;
+
+/** Redis could not be reached, or refused. The message names the cause. */
+export class RedisError extends Error {
+  get full(): boolean {
+    return this.message.includes('OOM ');
+  }
+}
+
+/**
+ * Marks Lua source as a script that runs even when Redis is full, so that workers can still
+ * report, deliver and free memory. It may use `now`, the time on Redis's clock.
+ */
+export function lua(source: string): string {
+  return `#!lua flags=allow-oom
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+${source}`;
+}
+
+const WRITE = lua(`
+for _, command in ipairs(cjson.decode(ARGV[1])) do redis.call(unpack(command)) end`);
+
+/** One connection to Redis. Every call ends by a deadline, and none is repeated behind our back. */
+export class Connection {
+  private readonly client: Redis;
+  private socketError: Error | undefined;
+  private clockOffsetMs = 0;
+
+  /** `blockMs` is the longest that a command on this connection asks Redis to wait. */
+  constructor({ redis }: Pick<Config, 'redis'>, blockMs = 0) {
+    const url = requireRedisUrl({ redis });
+    this.client = new Redis(url, {
+      protocol: 2,
+      lazyConnect: true,
+      enableReadyCheck: false,
+      disableClientInfo: true,
+      maxRetriesPerRequest: 0,
+      autoResendUnfulfilledCommands: false,
+      retryStrategy: (attempt) => Math.min(attempt * 50, 500),
+      connectTimeout: redis.timeout,
+      disconnectTimeout: 0,
+      // The first replaces a socket that has gone silent; the second settles the call.
+      socketTimeout: redis.timeout + blockMs,
+      commandTimeout: redis.timeout + blockMs,
+      ...(url.startsWith('rediss:') && { tls: { ca: redis.ca } }),
+    });
+    this.client.on('error', (error) => (this.socketError = error));
+    this.client.on('ready', () => (this.socketError = undefined));
+  }
+
+  async run<T>(command: (client: Redis) => Promise<T>): Promise<T> {
+    try {
+      return await command(this.client);
+    } catch (error) {
+      const { host, port } = this.client.options;
+      throw new RedisError(`Redis at ${host}:${port}: ${this.explain(error)}`);
+    }
+  }
+
+  async script<T>(source: string, args: Argument[] = []): Promise<T> {
+    return (await this.run((client) => client.call('EVAL', [source, 0, ...args]))) as T;
+  }
+
+  /** Small writes, made together, that must also work when Redis is full. */
+  async write(...commands: (string | number)[][]): Promise<void> {
+    await this.script(WRITE, [JSON.stringify(commands.map((command) => command.map(String)))]);
+  }
+
+  /** The time on Redis's clock, which all workers share, as of the last `setClock`. */
+  now(): number {
+    return Date.now() + this.clockOffsetMs;
+  }
+
+  setClock(redisTime: number): void {
+    this.clockOffsetMs = redisTime - Date.now();
+  }
+
+  async syncClock(): Promise<void> {
+    this.setClock(await this.script<number>(lua('return now')));
+  }
+
+  close(): void {
+    this.client.disconnect();
+  }
+
+  private explain(error: unknown): string {
+    const { name, previousErrors } = error as { name: string; previousErrors?: Error[] };
+    if (name === 'ReplyError') return describeError(previousErrors?.[0] ?? error);
+    // ioredis words a lost connection as a retry limit; the socket knows the real cause.
+    if (this.socketError) return describeError(this.socketError);
+    return name === 'MaxRetriesPerRequestError' ? 'the connection was lost' : describeError(error);
+  }
+}
+
+/** For commands: opens a connection, uses it and closes it. */
+export async function withRedis<T>(
+  config: Pick<Config, 'redis'>,
+  use: (redis: Connection) => Promise<T>,
+): Promise<T> {
+  const redis = new Connection(config);
+  try {
+    return await use(redis);
+  } finally {
+    redis.close();
+  }
+}

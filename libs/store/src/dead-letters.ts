@@ -1,0 +1,62 @@
+import type { Connection } from './connection.ts';
+import { append } from './intake.ts';
+import { KEYS } from './keys.ts';
+
+/** A line that could not become a record, kept with its bytes. */
+export interface DeadLetter {
+  id: string;
+  reason: string;
+  receivedAt: number;
+  /** The output that could not take it. Absent when the line itself is broken. */
+  output?: string;
+  line: Buffer;
+}
+
+export function encodeDeadLetter({ line, ...about }: DeadLetter): Buffer {
+  return Buffer.concat([Buffer.from(`${JSON.stringify(about)}\n`), line]);
+}
+
+function decodeDeadLetter(stored: Buffer): DeadLetter {
+  const end = stored.indexOf('\n');
+  const about = JSON.parse(stored.toString('utf8', 0, end)) as Omit<DeadLetter, 'line'>;
+  return { ...about, line: stored.subarray(end + 1) };
+}
+
+const byArrival = new Intl.Collator('en', { numeric: true });
+
+/** The ids of all dead letters, oldest first. */
+export async function listDeadLetters(redis: Connection): Promise<string[]> {
+  const ids = await redis.run((client) => client.hkeys(KEYS.deadLetters));
+  return ids.sort((a, b) => byArrival.compare(a, b));
+}
+
+/** Reads the named letters a few at a time, since each can be large. */
+export async function* readDeadLetters(
+  redis: Connection,
+  ids: string[],
+): AsyncGenerator<DeadLetter[]> {
+  const PAGE = 50;
+  for (let at = 0; at < ids.length; at += PAGE) {
+    const page = ids.slice(at, at + PAGE);
+    const stored = await redis.run((client) => client.hmgetBuffer(KEYS.deadLetters, ...page));
+    yield stored.flatMap((letter) => (letter ? [decodeDeadLetter(letter)] : []));
+  }
+}
+
+export async function purgeDeadLetters(redis: Connection, letters: DeadLetter[]): Promise<void> {
+  if (letters.length === 0) return;
+  await redis.write(['HDEL', KEYS.deadLetters, ...letters.map(({ id }) => id)]);
+}
+
+/** Puts the lines back into the stream, each for the output that could not take it. */
+export async function replayDeadLetters(redis: Connection, letters: DeadLetter[]): Promise<void> {
+  await append(redis, {
+    arrivals: letters.map(({ line, receivedAt, output }) => ({
+      lines: [line],
+      source: 'replay',
+      receivedAt,
+      output,
+    })),
+  });
+  await purgeDeadLetters(redis, letters);
+}

@@ -1,0 +1,21 @@
+/** Every key that amba-twitter uses. docs/storage.md describes their contents. */
+export const KEYS = {
+  lines: 'amba:lines',
+  totals: 'amba:totals',
+  received: 'amba:received',
+  coverage: 'amba:coverage',
+  outputs: 'amba:outputs',
+  deadLetters: 'amba:dead-letters',
+  gaps: 'amba:gaps',
+  gapsToJudge: 'amba:gaps:new',
+  slots: 'amba:slots',
+  reports: 'amba:reports',
+  orders: 'amba:orders',
+  documents: 'amba:documents',
+  samples: 'amba:samples',
+  // The rest are prefixes, followed by a name.
+  lease: 'amba:lease:',
+  output: 'amba:output:',
+  seen: 'amba:seen:',
+  seenBefore: 'amba:seen-before:',
+} as const;

@@ -1,0 +1,23 @@
+import type { Connection } from './connection.ts';
+import { KEYS } from './keys.ts';
+
+/** One point of the status page's chart. `delivered` is a running total. */
+export interface Sample {
+  at: number;
+  delivered: number;
+  backlog: number;
+}
+
+const KEPT_SAMPLES = 720;
+
+export async function addSample(redis: Connection, sample: Sample): Promise<void> {
+  await redis.write(
+    ['RPUSH', KEYS.samples, JSON.stringify(sample)],
+    ['LTRIM', KEYS.samples, -KEPT_SAMPLES, -1],
+  );
+}
+
+export async function readSamples(redis: Connection): Promise<Sample[]> {
+  const samples = await redis.run((client) => client.lrange(KEYS.samples, 0, -1));
+  return samples.map((json) => JSON.parse(json) as Sample);
+}

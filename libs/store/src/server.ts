@@ -1,0 +1,23 @@
+import type { Connection } from './connection.ts';
+
+export interface ServerInfo {
+  version: string;
+  usedBytes: number;
+  /** `maxmemory`, or the machine's memory where that is not set; 0 when neither is known. */
+  limitBytes: number;
+  evictionPolicy: string;
+  appendOnly: boolean;
+}
+
+/** Reads INFO, which hosted servers allow where they deny CONFIG. */
+export async function readServerInfo(redis: Connection): Promise<ServerInfo> {
+  const info = await redis.run((client) => client.info());
+  const field = (name: string): string => new RegExp(`^${name}:(.*)`, 'm').exec(info)?.[1] ?? '';
+  return {
+    version: field('redis_version'),
+    usedBytes: Number(field('used_memory')) - Number(field('mem_not_counted_for_evict')),
+    limitBytes: Number(field('maxmemory')) || Number(field('total_system_memory')),
+    evictionPolicy: field('maxmemory_policy'),
+    appendOnly: field('aof_enabled') === '1',
+  };
+}
