@@ -1,0 +1,5 @@
+export * from './kafka.ts';
+export * from './ports.ts';
+export * from './programs.ts';
+export * from './redis.ts';
+export type { LocalServer, ServerOptions } from './server.ts';

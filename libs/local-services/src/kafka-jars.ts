@@ -1,0 +1,52 @@
+import { existsSync } from 'node:fs';
+import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { run } from './run.ts';
+
+const KAFKA_VERSION = '4.4.0';
+const COPY_DEPENDENCIES =
+  'org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies';
+
+/** The broker's artifact has no logger of its own; slf4j-simple matches the slf4j-api that it uses. */
+const POM = `<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>amba-twitter</groupId>
+  <artifactId>local-kafka</artifactId>
+  <version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka_2.13</artifactId>
+      <version>${KAFKA_VERSION}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <version>1.7.36</version>
+    </dependency>
+  </dependencies>
+</project>`;
+
+/** The folder of the broker's jars in the user's cache. The first call fetches them with Maven. */
+export async function kafkaJars(signal?: AbortSignal): Promise<string> {
+  const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'amba-twitter');
+  const jars = join(cache, `kafka-${KAFKA_VERSION}`);
+  if (existsSync(jars)) return jars;
+
+  console.error(`Fetching Apache Kafka ${KAFKA_VERSION} into ${jars}. This happens once.`);
+  await mkdir(cache, { recursive: true });
+  const draft = await mkdtemp(`${jars}-draft-`);
+  try {
+    const pom = join(draft, 'pom.xml');
+    await writeFile(pom, POM);
+    await run('fetch Apache Kafka', ['mvn', '-B', '-q', '-f', pom, COPY_DEPENDENCIES], signal);
+    // The folder appears whole or not at all. If another process was quicker, its copy stays.
+    await rename(join(draft, 'target', 'dependency'), jars).catch((error: unknown) => {
+      if (!existsSync(jars)) throw error;
+    });
+    return jars;
+  } finally {
+    await rm(draft, { recursive: true, force: true, maxRetries: 3 });
+  }
+}

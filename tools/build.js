@@ -1,0 +1,66 @@
+// Bundles the programs into dist/. Usage: node tools/build.js [NAME...]
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { build } from 'esbuild';
+import { licenceNotices } from './build-licences.js';
+
+const root = join(import.meta.dirname, '..');
+const dist = join(root, 'dist');
+
+const PRODUCT = {
+  'amba-twitter': 'apps/cli/src/main.ts',
+  fetcher: 'apps/fetcher/src/main.ts',
+  parser: 'apps/parser/src/main.ts',
+  monitor: 'apps/monitor/src/main.ts',
+  simulator: 'apps/simulator/src/main.ts',
+};
+/** The tools are built only when named, so they never reach the package. */
+const PROGRAMS = { ...PRODUCT, chaos: 'tools/chaos/main.ts', bench: 'tools/bench/main.ts' };
+
+/** Bundled CommonJS packages still call require() for Node's own modules. */
+const BANNER = `#!/usr/bin/env node
+import { createRequire as createBundleRequire } from 'node:module';
+const require = createBundleRequire(import.meta.url);`;
+
+function sourceOf(name) {
+  if (Object.hasOwn(PROGRAMS, name)) return PROGRAMS[name];
+  console.error(`There is no program "${name}". Choose from: ${Object.keys(PROGRAMS).join(', ')}.`);
+  process.exit(1);
+}
+
+/** Replaces a file in one step, because a running collector may load it at any moment. */
+function publish(name, contents, mode = 0o644) {
+  const path = join(dist, name);
+  if (existsSync(path) && readFileSync(path).equals(Buffer.from(contents))) return;
+  const draft = `${path}.${process.pid}`;
+  writeFileSync(draft, contents, { mode });
+  renameSync(draft, path);
+}
+
+const requested = process.argv.slice(2);
+const names = requested.length > 0 ? requested : Object.keys(PRODUCT);
+
+const { outputFiles, metafile } = await build({
+  absWorkingDir: root,
+  entryPoints: Object.fromEntries(names.map((name) => [name, sourceOf(name)])),
+  outdir: dist,
+  // Chunks lie beside the programs, so that any of them finds a program by a relative URL.
+  chunkNames: 'chunk-[hash]',
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+  external: ['fs-native-extensions'],
+  loader: { '.html': 'text', '.css': 'text', '.client.js': 'text' },
+  banner: { js: BANNER },
+  metafile: true,
+  write: false,
+}).catch(() => process.exit(1)); // esbuild has printed the errors.
+
+mkdirSync(dist, { recursive: true });
+const files = new Map(outputFiles.map(({ path, contents }) => [basename(path), contents]));
+// Chunks first: a program must never name a chunk that is not there yet.
+for (const [file, contents] of files) if (file.startsWith('chunk-')) publish(file, contents);
+for (const name of names) publish(`${name}.js`, files.get(`${name}.js`), 0o755);
+if (requested.length === 0) publish('THIRD-PARTY-LICENSES.txt', licenceNotices(metafile, root));
