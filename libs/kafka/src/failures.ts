@@ -1,0 +1,86 @@
+import { describeError, UserError } from '@amba/common';
+import type { KafkaConnection } from '@amba/config';
+import type { Address } from './kafkajs.ts';
+
+/** The name of the broker's error code, such as MESSAGE_TOO_LARGE. */
+export function errorType(error: unknown): string | undefined {
+  const { type, errors } = error as { type?: string; errors?: unknown[] };
+  return type ?? (errors?.length ? errorType(errors[0]) : undefined);
+}
+
+/** The broker understood the request and said no, so the connection is sound. */
+export function isBrokerAnswer(error: unknown): boolean {
+  const type = errorType(error);
+  return type !== undefined && !type.includes('SASL');
+}
+
+export function isTooLarge(error: unknown): boolean {
+  return ['MESSAGE_TOO_LARGE', 'RECORD_LIST_TOO_LARGE'].includes(errorType(error) ?? '');
+}
+
+/** Passes by itself: the topic is new, or a partition is moving to another broker. */
+export function isLeaderChange(error: unknown): boolean {
+  return [
+    'LEADER_NOT_AVAILABLE',
+    'NOT_LEADER_FOR_PARTITION',
+    'UNKNOWN_TOPIC_OR_PARTITION',
+  ].includes(errorType(error) ?? '');
+}
+
+/** Gives a failed connection its remedy. A `UserError` is one that waiting will not mend. */
+export function explain(error: unknown, address: Address, connection: KafkaConnection): Error {
+  const { name, code = '' } = error as { name: string; code?: string };
+  const where = `${bracketed(address.host)}:${address.port}`;
+  const reason = describeError(error)
+    .replace(/^(Connection error|Failed to connect): /, '')
+    .trim();
+  const say = (problem: string, remedy: string): string =>
+    `Kafka at ${where} ${problem} (${reason || code}). ${remedy}.`;
+
+  if (name === 'KafkaJSSASLAuthenticationError' || errorType(error)?.includes('SASL')) {
+    const remedy = 'Check the SASL mechanism, username and password, and that this port uses SASL';
+    return new UserError(say('refused the login', remedy));
+  }
+  if (name === 'KafkaJSServerDoesNotSupportApiKey') {
+    const remedy = "It is probably a controller: use the broker's port, usually 9092";
+    return new UserError(say('does not serve clients', remedy));
+  }
+  if (name === 'KafkaJSNotImplemented') {
+    return new UserError(say('sent records that we cannot read', 'Read this topic with kcat'));
+  }
+  if (/CERT|SIGNATURE|ISSUER/.test(code) || /certificate/i.test(reason)) {
+    const remedy = "Check the CA, the client certificate and the host name in the broker's own";
+    return new UserError(say('failed the TLS certificate check', remedy));
+  }
+  if (/^E(CONNREFUSED|NOTFOUND|AI_AGAIN|HOSTUNREACH|NETUNREACH)$/.test(code)) {
+    const remedy = connection.brokers.includes(where)
+      ? 'Start Kafka, or correct KAFKA_BROKERS'
+      : 'The cluster gave this address: start that broker, or correct its advertised.listeners';
+    return new Error(say('cannot be reached', remedy));
+  }
+  const security = `TLS is ${connection.tls ? 'on' : 'off'} and SASL is ${connection.sasl ? 'on' : 'off'}`;
+  const remedy = `Check that a broker is running on this port and expects what we use: ${security}`;
+  return new Error(say('did not answer', remedy));
+}
+
+function bracketed(host: string): string {
+  return host.includes(':') ? `[${host}]` : host;
+}
+
+const REMEDIES: Record<string, string> = {
+  TOPIC_AUTHORIZATION_FAILED: "Grant that right on the topic to this client's Kafka user",
+  NOT_ENOUGH_REPLICAS: "Start the missing brokers, or lower the topic's min.insync.replicas",
+  INVALID_TOPIC_EXCEPTION: 'Choose another name for the topic',
+};
+
+/** Gives an error code from the broker its topic and remedy. Other errors pass unchanged. */
+export function explainAnswer(error: unknown, action: string, topic: string): unknown {
+  const type = errorType(error);
+  if (type === undefined) return error;
+  const remedy =
+    action === 'create'
+      ? 'Create it yourself, or allow this client to'
+      : (REMEDIES[type] ?? "See the broker's log");
+  const message = `Kafka would not let us ${action} the topic "${topic}" (${type}). ${remedy}.`;
+  return type.includes('AUTHORIZATION') ? new UserError(message) : new Error(message);
+}

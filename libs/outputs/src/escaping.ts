@@ -1,0 +1,37 @@
+/** JSON allows these inside a string, but Node 24's readline and Python's splitlines break at them. */
+const UNICODE_BREAKS = ['\u0085', '\u2028', '\u2029'];
+
+const SHORT_ESCAPES: Record<string, string> = {
+  '\\': '\\\\',
+  '\n': '\\n',
+  '\r': '\\r',
+  '\t': '\\t',
+};
+
+function unicodeEscape(character: string): string {
+  const hex = (unit: string): string => unit.charCodeAt(0).toString(16).padStart(4, '0');
+  return character.replace(/[^]/g, (unit) => `\\u${hex(unit)}`);
+}
+
+/** JSON that is one line for every reader. */
+export function jsonLine(value: unknown): string {
+  let json = JSON.stringify(value);
+  for (const character of UNICODE_BREAKS) {
+    if (json.includes(character)) json = json.replaceAll(character, unicodeEscape);
+  }
+  return json;
+}
+
+export function hasLineBreak(text: string): boolean {
+  return ['\n', '\r', ...UNICODE_BREAKS].some((character) => text.includes(character));
+}
+
+/**
+ * JSON's backslash escapes, for control characters, line breaks, halves of an emoji and the
+ * delimiter. The delimiter's escape does not contain it, so `cut` and `split` stay right.
+ */
+export function textEscaper(delimiter: string): (text: string) => string {
+  const sign = `\\u{${delimiter.codePointAt(0)?.toString(16)}}`;
+  const unsafe = new RegExp(`[\\\\\\p{Cc}\\p{Cs}\\u2028\\u2029${sign}]`, 'gu');
+  return (text) => text.replace(unsafe, (found) => SHORT_ESCAPES[found] ?? unicodeEscape(found));
+}

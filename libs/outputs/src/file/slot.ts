@@ -1,0 +1,134 @@
+import type { BigIntStats } from 'node:fs';
+import { access, constants, rename } from 'node:fs/promises';
+import { promisify } from 'node:util';
+import zlib from 'node:zlib';
+import type { FileSinkConfig } from '@amba/config';
+import { readAt, statIfPresent, syncFolder, withFile, writeAll } from './disk.ts';
+import type { FileNames } from './names.ts';
+import type { Sidecar } from './sidecar.ts';
+
+const LF = 0x0a;
+/** More than a header's own length, for a byte order mark or gzip's tables. */
+const HEAD_MARGIN_BYTES = 1024;
+
+/**
+ * One live file, and the sole right to write it. The file is opened anew for each append, so the
+ * user may move or delete it at any time.
+ */
+export class Slot {
+  private readonly path: string;
+  /** Whether we wrote the latest append ourselves, and so know the file's header. */
+  private appended = false;
+
+  constructor(
+    readonly number: number,
+    readonly sidecar: Sidecar,
+    private readonly names: FileNames,
+    private readonly config: FileSinkConfig,
+    private readonly header?: string,
+  ) {
+    this.path = names.live(number);
+  }
+
+  /** Whole lines, all durable on return. A failure leaves none of them. */
+  async append(lines: Buffer): Promise<void> {
+    let bytes = await this.pack(lines);
+    const found = await statIfPresent(this.path);
+    const overflows = found && Number(found.size) + bytes.length > this.config.rotateSize;
+    if (found?.size && (overflows || this.isOld(found) || !(await this.canContinue(found)))) {
+      await this.rotate();
+    }
+    await withFile(this.path, 'a+', async (file) => {
+      const stats = await file.stat({ bigint: true });
+      const start = Number(stats.size);
+      if (start === 0 && this.header !== undefined) {
+        bytes = await this.pack(Buffer.concat([Buffer.from(`${this.header}\n`), lines]));
+      } else if (start > 0 && !this.config.gzip && (await readAt(file, start - 1, 1))[0] !== LF) {
+        bytes = Buffer.concat([Buffer.of(LF), bytes]);
+      }
+      if (start === 0 || !this.isAsWeLeftIt(stats)) await syncFolder(this.names.folder);
+      await this.sidecar.announce(
+        { inode: String(stats.ino), start, end: start + bytes.length },
+        bytes,
+      );
+      try {
+        await writeAll(file, bytes);
+        await file.datasync();
+      } catch (error) {
+        // If this fails too, the note stays pending and the next call repairs the file.
+        await this.repair({ evenIfWhole: true }).catch(() => undefined);
+        throw error;
+      }
+    });
+    this.appended = true;
+    await this.sidecar.update({ pending: false });
+  }
+
+  /**
+   * Cuts off an unfinished append, but only if all that follows its start is what was announced.
+   * A whole one stays: after a power cut it may be one that was already acknowledged.
+   */
+  async repair({ evenIfWhole = false } = {}): Promise<void> {
+    const { append, pending } = this.sidecar.note;
+    if (!append || !pending) return;
+    const found = await statIfPresent(this.path);
+    let end = append.start;
+    if (String(found?.ino) === append.inode && found!.size > end && found!.size <= append.end) {
+      const announced = await this.sidecar.announcedBytes(append);
+      await withFile(this.path, 'r+', async (file) => {
+        const written = await readAt(file, append.start, announced.length + 1);
+        if (written.equals(announced) && !evenIfWhole) end = append.end;
+        // After a power cut, blocks that never reached the disk read as zeros.
+        else if (written.every((byte, at) => byte === announced[at] || byte === 0)) {
+          await file.truncate(append.start);
+        }
+        await file.datasync();
+      });
+    }
+    await this.sidecar.update({ append: { ...append, end }, pending: false });
+  }
+
+  async maintain(): Promise<void> {
+    const found = await statIfPresent(this.path);
+    if (found?.size && this.isOld(found)) await this.rotate();
+    else await access(found ? this.path : this.names.folder, constants.W_OK);
+  }
+
+  private pack(lines: Buffer): Promise<Buffer> {
+    return this.config.gzip ? promisify(zlib.gzip)(lines) : Promise.resolve(lines);
+  }
+
+  private isOld(found: BigIntStats): boolean {
+    return isFromEarlierPeriod(found, this.config.rotateEvery);
+  }
+
+  private isAsWeLeftIt({ ino, size }: BigIntStats): boolean {
+    const { append } = this.sidecar.note;
+    return this.appended && append?.inode === String(ino) && append.end === Number(size);
+  }
+
+  private async canContinue(found: BigIntStats): Promise<boolean> {
+    if (this.isAsWeLeftIt(found)) return true;
+    // A gzip file that someone else wrote may be cut short, which would hide all that we add.
+    if (this.config.gzip && this.sidecar.note.append?.end !== Number(found.size)) return false;
+    if (this.header === undefined) return true;
+    const length = Buffer.byteLength(this.header) + HEAD_MARGIN_BYTES;
+    let head = await withFile(this.path, 'r', (file) => readAt(file, 0, length));
+    if (this.config.gzip)
+      head = zlib.gunzipSync(head, { finishFlush: zlib.constants.Z_SYNC_FLUSH });
+    return new TextDecoder().decode(head).split(/\r?\n/, 1)[0] === this.header;
+  }
+
+  private async rotate(): Promise<void> {
+    let at = Date.now();
+    while (await statIfPresent(this.names.rotated(this.number, at))) at += 1;
+    await rename(this.path, this.names.rotated(this.number, at));
+    await syncFolder(this.names.folder);
+  }
+}
+
+/** Periods count from the epoch, so "1d" ends at midnight UTC whenever the writer started. */
+export function isFromEarlierPeriod({ mtimeMs }: BigIntStats, periodMs?: number): boolean {
+  if (periodMs === undefined) return false;
+  return Math.floor(Number(mtimeMs) / periodMs) < Math.floor(Date.now() / periodMs);
+}

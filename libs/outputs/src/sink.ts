@@ -1,0 +1,37 @@
+import type { KafkaConnection, SinkConfig } from '@amba/config';
+
+export interface SinkRecord {
+  readonly key: string;
+  readonly value: string | Buffer;
+}
+
+/** A record that the sink will never take. An outage is not a refusal. */
+export interface Refusal {
+  readonly index: number;
+  readonly reason: string;
+}
+
+export interface Sink {
+  /** Call at the start and every few seconds between writes. Rejects while the sink is unusable. */
+  maintain(): Promise<void>;
+  /**
+   * Resolves once every record is durable or refused. After a rejection, pass the same array
+   * again: what was confirmed is not written twice.
+   */
+  write(records: readonly SinkRecord[]): Promise<Refusal[]>;
+  /** Returns within a second, and gives up a write in flight. */
+  close(): Promise<void>;
+}
+
+/** Opens nothing yet. Each kind is loaded on demand, as few runs need both kafkajs and the native lock. */
+export async function createSink(
+  config: SinkConfig,
+  { kafka, header }: { kafka: KafkaConnection; header?: string },
+): Promise<Sink> {
+  if (config.kind === 'kafka') {
+    const { TopicProducer } = await import('@amba/kafka');
+    return new TopicProducer(kafka, config);
+  }
+  const { FileSink } = await import('./file/file-sink.ts');
+  return new FileSink(config, header, kafka.timeoutMs);
+}
