@@ -35,6 +35,7 @@ function messagesOf(record: JsonObject): StreamMessage[] {
     const tweets = objectsIn(record.data).filter(isTweetData);
     return splitPage(tweets, record.includes, record.matching_rules);
   }
+  if (Array.isArray(record.statuses)) return objectsIn(record.statuses).map(fromV1);
   if (isV1Tweet(record)) return [fromV1(record)];
   if (isBareTweet(record)) return unflatten(record);
   return [];

@@ -1,0 +1,80 @@
+import { describeError } from '@amba/common';
+import { readMessage, splitRecord, toLine, type Notice, type Tweet } from '@amba/events';
+import { plainBytes } from './bytes.ts';
+import { RecordFramer, type Frame } from './framer.ts';
+
+export interface ArchivedTweet {
+  readonly tweet: Tweet;
+  /** A one-line v2 stream message. Unless the archive held one, it is made when first read. */
+  readonly line: Buffer;
+}
+
+export interface Findings {
+  notice(notice: Notice): void;
+  /** Without a line number, the problem is with the archive as a whole. */
+  problem(reason: string, lineNumber?: number): void;
+  noTweets(): void;
+}
+
+/** One archive's tweets, in batches as its bytes arrive. All else goes to `findings`. */
+export async function* readArchive(
+  source: AsyncIterable<Buffer>,
+  findings: Findings,
+): AsyncIterable<ArchivedTweet[]> {
+  const framer = new RecordFramer();
+  let sawTweet = false;
+  for await (const frames of framesOf(source, framer, findings)) {
+    const batch = frames.flatMap((frame) => tweetsOf(frame, findings));
+    if (batch.length === 0) continue;
+    sawTweet = true;
+    yield batch;
+  }
+  if (framer.sawContent && !sawTweet) findings.noTweets();
+}
+
+async function* framesOf(
+  source: AsyncIterable<Buffer>,
+  framer: RecordFramer,
+  findings: Findings,
+): AsyncIterable<Frame[]> {
+  try {
+    for await (const chunk of plainBytes(source)) yield framer.push(chunk);
+  } catch (error) {
+    findings.problem(describeError(error));
+  }
+  yield framer.end();
+}
+
+function tweetsOf(frame: Frame, findings: Findings): ArchivedTweet[] {
+  const reject = (reason: string): [] => {
+    findings.problem(reason, frame.lineNumber);
+    return [];
+  };
+  if ('problem' in frame) return reject(frame.problem);
+
+  const split = splitRecord(frame.value);
+  if (split.kind === 'broken') return reject(split.reason);
+  if (split.kind === 'notice') {
+    // These are tweets, so passing over them in silence would hide a loss.
+    if (split.notice === 'activity-streams')
+      return reject('Gnip Activity Streams is not supported');
+    findings.notice(split.notice);
+    return [];
+  }
+  return split.messages.flatMap((message) => {
+    const reading = readMessage(message);
+    if (reading.kind === 'broken') return reject(reading.reason);
+    const isStreamLine = message === frame.value && !frame.bytes.includes(0x0a);
+    return isStreamLine ? { tweet: reading.tweet, line: frame.bytes } : new Remade(reading.tweet);
+  });
+}
+
+class Remade implements ArchivedTweet {
+  private made: Buffer | undefined;
+
+  constructor(readonly tweet: Tweet) {}
+
+  get line(): Buffer {
+    return (this.made ??= toLine(this.tweet));
+  }
+}
