@@ -7,6 +7,8 @@ export interface ArchivedTweet {
   readonly tweet: Tweet;
   /** A one-line v2 stream message. Unless the archive held one, it is made when first read. */
   readonly line: Buffer;
+  /** When it was read from the archive. */
+  readonly receivedAt: number;
 }
 
 export interface Findings {
@@ -24,7 +26,8 @@ export async function* readArchive(
   const framer = new RecordFramer();
   let sawTweet = false;
   for await (const frames of framesOf(source, framer, findings)) {
-    const batch = frames.flatMap((frame) => tweetsOf(frame, findings));
+    const now = Date.now();
+    const batch = frames.flatMap((frame) => tweetsOf(frame, now, findings));
     if (batch.length === 0) continue;
     sawTweet = true;
     yield batch;
@@ -45,7 +48,7 @@ async function* framesOf(
   yield framer.end();
 }
 
-function tweetsOf(frame: Frame, findings: Findings): ArchivedTweet[] {
+function tweetsOf(frame: Frame, receivedAt: number, findings: Findings): ArchivedTweet[] {
   const reject = (reason: string): [] => {
     findings.problem(reason, frame.lineNumber);
     return [];
@@ -64,15 +67,19 @@ function tweetsOf(frame: Frame, findings: Findings): ArchivedTweet[] {
   return split.messages.flatMap((message) => {
     const reading = readMessage(message);
     if (reading.kind === 'broken') return reject(reading.reason);
+    const { tweet } = reading;
     const isStreamLine = message === frame.value && !frame.bytes.includes(0x0a);
-    return isStreamLine ? { tweet: reading.tweet, line: frame.bytes } : new Remade(reading.tweet);
+    return isStreamLine ? { tweet, line: frame.bytes, receivedAt } : new Remade(tweet, receivedAt);
   });
 }
 
 class Remade implements ArchivedTweet {
   private made: Buffer | undefined;
 
-  constructor(readonly tweet: Tweet) {}
+  constructor(
+    readonly tweet: Tweet,
+    readonly receivedAt: number,
+  ) {}
 
   get line(): Buffer {
     return (this.made ??= toLine(this.tweet));

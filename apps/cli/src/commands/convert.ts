@@ -1,0 +1,90 @@
+import { readArchives, reportCounts, type ArchivedTweet } from '@amba/archives';
+import { describeError, UserError } from '@amba/common';
+import { loadConfig, transformerFromFlags, type OutputConfig } from '@amba/config';
+import { createTransformer, matchesTags } from '@amba/outputs';
+import { RecentIds } from './recent-ids.ts';
+
+const REPEAT_WINDOW = 250_000;
+const LF = 0x0a;
+
+export interface ConvertOptions {
+  format?: string;
+  fields?: string;
+  delimiter?: string;
+  module?: string;
+  /** The name of a configured output, whose transformer and tags to use. */
+  output?: string;
+}
+
+type Line = string | Buffer;
+
+/** Writes the tweets of archives to standard output, one record a line, and gives the exit code. */
+export async function convert(files: string[], options: ConvertOptions): Promise<number> {
+  const { transformer, tags } = chooseOutput(options);
+  const { header, transform } = await createTransformer(transformer);
+  const recent = new RecentIds(REPEAT_WINDOW);
+  const outcomes = { written: 0, repeated: 0, skipped: 0, failed: 0 };
+
+  function toRecord(item: ArchivedTweet): Line | undefined {
+    // Tags first: another copy of this tweet may have matched another rule.
+    if (!matchesTags(item.tweet, tags)) return void outcomes.skipped++;
+    if (recent.isRepeat(item.tweet.id)) return void outcomes.repeated++;
+    try {
+      const record = transform(item);
+      outcomes[record === undefined ? 'skipped' : 'written']++;
+      return record;
+    } catch (error) {
+      process.stderr.write(`tweet ${item.tweet.id}: ${describeError(error)}\n`);
+      return void outcomes.failed++;
+    }
+  }
+
+  // Each write's callback is given its error.
+  process.stdout.on('error', () => undefined);
+  try {
+    if (header !== undefined) await print([header]);
+    const counts = await readArchives(
+      files.length > 0 ? files : ['-'],
+      (items) => print(items.map(toRecord).filter((record) => record !== undefined)),
+      { progressBar: !process.stdout.isTTY },
+    );
+    return reportCounts(counts, outcomes) || Math.min(outcomes.failed, 1);
+  } catch (error) {
+    if (error instanceof ReaderGone) return 0;
+    throw error;
+  }
+}
+
+function chooseOutput({ output, ...flags }: ConvertOptions): Omit<OutputConfig, 'sink'> {
+  if (output === undefined) return { transformer: transformerFromFlags(flags) };
+  if (Object.values(flags).some((value) => value !== undefined)) {
+    throw new UserError('--output brings its own format: leave out the other options');
+  }
+  const { outputs } = loadConfig();
+  const chosen = Object.hasOwn(outputs, output) ? outputs[output] : undefined;
+  if (chosen) return chosen;
+  const names = Object.keys(outputs).join(', ');
+  throw new UserError(`--output: there is no output named "${output}". Choose from: ${names}`);
+}
+
+/** The other end of the pipe has read enough, as `head` does. */
+class ReaderGone extends Error {}
+
+async function print(lines: Line[]): Promise<void> {
+  const error = await new Promise<NodeJS.ErrnoException | null | undefined>((resolve) =>
+    process.stdout.write(joinLines(lines), resolve),
+  );
+  if (error?.code === 'EPIPE') throw new ReaderGone();
+  if (error) throw new UserError(`cannot write the output: ${describeError(error)}`);
+}
+
+/** Encodes each line straight into place. A UTF-16 unit takes at most three bytes in UTF-8. */
+function joinLines(lines: Line[]): Buffer {
+  const bytes = Buffer.allocUnsafe(lines.reduce((size, line) => size + 3 * line.length + 1, 0));
+  let end = 0;
+  for (const line of lines) {
+    end += typeof line === 'string' ? bytes.write(line, end) : line.copy(bytes, end);
+    bytes[end++] = LF;
+  }
+  return bytes.subarray(0, end);
+}
