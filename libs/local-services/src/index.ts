@@ -1,3 +1,4 @@
+export * from './kafka-jars.ts';
 export * from './kafka.ts';
 export * from './ports.ts';
 export * from './programs.ts';

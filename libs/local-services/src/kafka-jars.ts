@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { ensurePrograms } from './programs.ts';
 import { run } from './run.ts';
 
 const KAFKA_VERSION = '4.4.0';
@@ -28,8 +29,9 @@ const POM = `<project>
   </dependencies>
 </project>`;
 
-/** The folder of the broker's jars in the user's cache. The first call fetches them with Maven. */
-export async function kafkaJars(signal?: AbortSignal): Promise<string> {
+/** Installs what the broker needs, and returns the folder of its jars in the user's cache. */
+export async function ensureKafka(signal?: AbortSignal): Promise<string> {
+  await ensurePrograms(['java', 'maven'], signal);
   const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'amba-twitter');
   const jars = join(cache, `kafka-${KAFKA_VERSION}`);
   if (existsSync(jars)) return jars;

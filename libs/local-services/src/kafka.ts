@@ -2,9 +2,8 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { kafkaJars } from './kafka-jars.ts';
+import { ensureKafka } from './kafka-jars.ts';
 import { freePort, LOOPBACK } from './ports.ts';
-import { ensurePrograms } from './programs.ts';
 import { run } from './run.ts';
 import { startServer, type LocalServer, type ServerOptions } from './server.ts';
 
@@ -43,6 +42,9 @@ const SETTINGS: KafkaProperties = {
   'share.coordinator.state.topic.replication.factor': 1,
   'share.coordinator.state.topic.min.isr': 1,
   'group.initial.rebalance.delay.ms': 0,
+  // After a crash, the broker cannot start again until its old session has run out.
+  'broker.session.timeout.ms': 3000,
+  'broker.heartbeat.interval.ms': 500,
   // This broker may hold the only copy of paid-for tweets. Kafka's default deletes them after a week.
   'log.retention.ms': -1,
   // With no replica to recover from, only a flush protects against a power cut.
@@ -54,8 +56,7 @@ const SETTINGS: KafkaProperties = {
 /** Starts Apache's broker on loopback as a one-node KRaft cluster, fetching what is missing. */
 export async function startKafka(options: KafkaOptions): Promise<LocalKafka> {
   const { properties, signal } = options;
-  await ensurePrograms(['java', 'maven'], signal);
-  const java = ['java', ...JAVA_OPTIONS, '-cp', join(await kafkaJars(signal), '*')] as const;
+  const java = ['java', ...JAVA_OPTIONS, '-cp', join(await ensureKafka(signal), '*')] as const;
 
   const prepare = async (dataDir: string, port: number): Promise<string[]> => {
     const file = join(dataDir, 'server.properties');
