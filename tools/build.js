@@ -1,7 +1,9 @@
 // Bundles the programs into dist/. Usage: node tools/build.js [NAME...]
+/* global Buffer, console, process */
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { build } from 'esbuild';
+import { toJSONSchema } from 'zod';
 import { licenceNotices } from './build-licences.js';
 
 const root = join(import.meta.dirname, '..');
@@ -15,7 +17,21 @@ const PRODUCT = {
   simulator: 'apps/simulator/src/main.ts',
 };
 /** The tools are built only when named, so they never reach the package. */
-const PROGRAMS = { ...PRODUCT, chaos: 'tools/chaos/main.ts', bench: 'tools/bench/main.ts' };
+const PROGRAMS = {
+  ...PRODUCT,
+  chaos: 'tools/chaos/main.ts',
+  bench: 'tools/bench/main.ts',
+  'setup-programs': 'tools/setup-programs.ts',
+};
+
+const COMMON = {
+  absWorkingDir: root,
+  bundle: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+  write: false,
+};
 
 /** Bundled CommonJS packages still call require() for Node's own modules. */
 const BANNER = `#!/usr/bin/env node
@@ -37,25 +53,27 @@ function publish(name, contents, mode = 0o644) {
   renameSync(draft, path);
 }
 
+/** `amba-twitter/events`. zod stays outside, so that its schema works with the importer's own zod. */
+async function bundleEvents() {
+  const entryPoints = ['libs/events/src/public.ts'];
+  const { outputFiles } = await build({ ...COMMON, entryPoints, external: ['zod'] });
+  return outputFiles[0].contents;
+}
+
 const requested = process.argv.slice(2);
 const names = requested.length > 0 ? requested : Object.keys(PRODUCT);
 
 const { outputFiles, metafile } = await build({
-  absWorkingDir: root,
+  ...COMMON,
   entryPoints: Object.fromEntries(names.map((name) => [name, sourceOf(name)])),
   outdir: dist,
   // Chunks lie beside the programs, so that any of them finds a program by a relative URL.
   chunkNames: 'chunk-[hash]',
-  bundle: true,
   splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20.19',
   external: ['fs-native-extensions'],
   loader: { '.html': 'text', '.css': 'text', '.client.js': 'text' },
   banner: { js: BANNER },
   metafile: true,
-  write: false,
 }).catch(() => process.exit(1)); // esbuild has printed the errors.
 
 mkdirSync(dist, { recursive: true });
@@ -63,4 +81,9 @@ const files = new Map(outputFiles.map(({ path, contents }) => [basename(path), c
 // Chunks first: a program must never name a chunk that is not there yet.
 for (const [file, contents] of files) if (file.startsWith('chunk-')) publish(file, contents);
 for (const name of names) publish(`${name}.js`, files.get(`${name}.js`), 0o755);
-if (requested.length === 0) publish('THIRD-PARTY-LICENSES.txt', licenceNotices(metafile, root));
+if (requested.length === 0) {
+  publish('THIRD-PARTY-LICENSES.txt', licenceNotices(metafile, root));
+  publish('events.js', await bundleEvents());
+  const { ambaEventSchema } = await import('../dist/events.js');
+  publish('event.schema.json', `${JSON.stringify(toJSONSchema(ambaEventSchema), null, 2)}\n`);
+}
