@@ -2,6 +2,7 @@
 /* global Buffer, console, process */
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import { toJSONSchema } from 'zod';
 import { licenceNotices } from './build-licences.js';
@@ -84,6 +85,6 @@ for (const name of names) publish(`${name}.js`, files.get(`${name}.js`), 0o755);
 if (requested.length === 0) {
   publish('THIRD-PARTY-LICENSES.txt', licenceNotices(metafile, root));
   publish('events.js', await bundleEvents());
-  const { ambaEventSchema } = await import('../dist/events.js');
+  const { ambaEventSchema } = await import(pathToFileURL(join(dist, 'events.js')));
   publish('event.schema.json', `${JSON.stringify(toJSONSchema(ambaEventSchema), null, 2)}\n`);
 }
