@@ -1,7 +1,8 @@
 import { UserError } from '@amba/common';
 import type { KafkaConnection } from '@amba/config';
-import { errorType, isBrokerAnswer } from './failures.ts';
-import type { Address, Broker, Metadata } from './kafkajs.ts';
+import { nameOf, parseAddress, type Address } from './address.ts';
+import { errorType, isBrokerAnswer, noLeaderYet } from './failures.ts';
+import type { Broker, Metadata } from './kafkajs.ts';
 import { Link } from './link.ts';
 
 /** The address of each partition's leader, by partition number. */
@@ -28,7 +29,7 @@ export class Cluster {
 
   /** The addresses that the brokers advertise. */
   async brokers(): Promise<Address[]> {
-    return (await this.metadata([])).brokers.map(toAddress);
+    return (await this.metadata([])).brokers;
   }
 
   /** Partitions with the same leader share one address object. Nothing for a missing topic. */
@@ -47,7 +48,7 @@ export class Cluster {
     const controller = brokers.find(({ nodeId }) => nodeId === controllerId);
     if (!controller) throw new Error('Kafka has no controller yet. Check that it has started.');
     const topics = [{ topic, numPartitions, replicationFactor: -1 }];
-    await this.request(toAddress(controller), (broker) =>
+    await this.request(controller, (broker) =>
       broker.createTopics({ topics, timeout: this.connection.timeoutMs }),
     ).catch((error: unknown) => {
       if (errorType(error) !== 'TOPIC_ALREADY_EXISTS') throw error;
@@ -80,26 +81,12 @@ export class Cluster {
 }
 
 function leadersIn({ brokers, topicMetadata }: Metadata): Leaders {
-  const addresses = new Map(brokers.map((broker) => [broker.nodeId, toAddress(broker)]));
+  const addresses = new Map(brokers.map((broker) => [broker.nodeId, broker]));
   const leaders: Leaders = [];
   for (const { partitionId, leader } of topicMetadata[0]?.partitionMetadata ?? []) {
     const address = addresses.get(leader);
-    if (!address) throw Object.assign(new Error('no leader'), { type: 'LEADER_NOT_AVAILABLE' });
+    if (!address) throw noLeaderYet();
     leaders[partitionId] = address;
   }
   return leaders;
-}
-
-function toAddress({ host, port }: Address): Address {
-  return { host, port };
-}
-
-function nameOf({ host, port }: Address): string {
-  return `${host}:${port}`;
-}
-
-function parseAddress(broker: string): Address {
-  const colon = broker.lastIndexOf(':');
-  const host = broker.slice(0, colon).replace(/^\[|\]$/g, '');
-  return { host, port: Number(broker.slice(colon + 1)) };
 }

@@ -1,6 +1,20 @@
 import { describeError, UserError } from '@amba/common';
 import type { KafkaConnection } from '@amba/config';
-import type { Address } from './kafkajs.ts';
+import { nameOf, type Address } from './address.ts';
+
+const LEADER_CHANGES = [
+  'LEADER_NOT_AVAILABLE',
+  'NOT_LEADER_FOR_PARTITION',
+  'UNKNOWN_TOPIC_OR_PARTITION',
+];
+
+const REMEDIES: Record<string, string> = {
+  TOPIC_AUTHORIZATION_FAILED: "Grant that right on the topic to this client's Kafka user",
+  NOT_ENOUGH_REPLICAS: "Start the missing brokers, or lower the topic's min.insync.replicas",
+  LEADER_NOT_AVAILABLE: 'Start the brokers that hold its partitions',
+  INVALID_TIMESTAMP: "Set this machine's clock and the broker's right",
+  INVALID_TOPIC_EXCEPTION: 'Choose another name for the topic',
+};
 
 /** The name of the broker's error code, such as MESSAGE_TOO_LARGE. */
 export function errorType(error: unknown): string | undefined {
@@ -18,27 +32,32 @@ export function isTooLarge(error: unknown): boolean {
   return ['MESSAGE_TOO_LARGE', 'RECORD_LIST_TOO_LARGE'].includes(errorType(error) ?? '');
 }
 
-/** Passes by itself: the topic is new, or a partition is moving to another broker. */
+/** Nothing was stored, and it passes by itself: the topic is new, or a partition is moving. */
 export function isLeaderChange(error: unknown): boolean {
-  return [
-    'LEADER_NOT_AVAILABLE',
-    'NOT_LEADER_FOR_PARTITION',
-    'UNKNOWN_TOPIC_OR_PARTITION',
-  ].includes(errorType(error) ?? '');
+  return LEADER_CHANGES.includes(errorType(error) ?? '');
+}
+
+export function noLeaderYet(): Error {
+  return Object.assign(new Error('A partition has no leader'), { type: 'LEADER_NOT_AVAILABLE' });
 }
 
 /** Gives a failed connection its remedy. A `UserError` is one that waiting will not mend. */
-export function explain(error: unknown, address: Address, connection: KafkaConnection): Error {
+export function explainConnection(
+  error: unknown,
+  address: Address,
+  connection: KafkaConnection,
+): Error {
   const { name, code = '' } = error as { name: string; code?: string };
-  const where = `${bracketed(address.host)}:${address.port}`;
   const reason = describeError(error)
     .replace(/^(Connection error|Failed to connect): /, '')
+    .replace(/.*SSL routines:[^:]*:([^:]+)[^]*/, '$1')
     .trim();
   const say = (problem: string, remedy: string): string =>
-    `Kafka at ${where} ${problem} (${reason || code}). ${remedy}.`;
+    `Kafka at ${nameOf(address)} ${problem} (${reason || code}). ${remedy}.`;
 
   if (name === 'KafkaJSSASLAuthenticationError' || errorType(error)?.includes('SASL')) {
-    const remedy = 'Check the SASL mechanism, username and password, and that this port uses SASL';
+    const remedy =
+      'Check KAFKA_SASL_MECHANISM, the username and password, and that this port uses SASL';
     return new UserError(say('refused the login', remedy));
   }
   if (name === 'KafkaJSServerDoesNotSupportApiKey') {
@@ -48,38 +67,35 @@ export function explain(error: unknown, address: Address, connection: KafkaConne
   if (name === 'KafkaJSNotImplemented') {
     return new UserError(say('sent records that we cannot read', 'Read this topic with kcat'));
   }
-  if (/CERT|SIGNATURE|ISSUER/.test(code) || /certificate/i.test(reason)) {
-    const remedy = "Check the CA, the client certificate and the host name in the broker's own";
-    return new UserError(say('failed the TLS certificate check', remedy));
+  if (/CERT|SIGNATURE|ISSUER/.test(code) || /certificate| routines:/.test(reason)) {
+    const remedy = "Check KAFKA_TLS_CA, KAFKA_TLS_CERT, KAFKA_TLS_KEY and the broker's host name";
+    return new UserError(say('failed the TLS handshake', remedy));
   }
-  if (/^E(CONNREFUSED|NOTFOUND|AI_AGAIN|HOSTUNREACH|NETUNREACH)$/.test(code)) {
-    const remedy = connection.brokers.includes(where)
-      ? 'Start Kafka, or correct KAFKA_BROKERS'
-      : 'The cluster gave this address: start that broker, or correct its advertised.listeners';
-    return new Error(say('cannot be reached', remedy));
+
+  const unreachable = /^E(CONNREFUSED|NOTFOUND|AI_AGAIN|HOSTUNREACH|NETUNREACH)$/.test(code);
+  const problem = unreachable ? 'cannot be reached' : 'did not answer';
+  if (!connection.brokers.includes(nameOf(address))) {
+    const remedy =
+      'The cluster gave this address: start that broker, or correct its advertised.listeners';
+    return new Error(say(problem, remedy));
   }
+  if (unreachable) return new Error(say(problem, 'Start Kafka, or correct KAFKA_BROKERS'));
   const security = `TLS is ${connection.tls ? 'on' : 'off'} and SASL is ${connection.sasl ? 'on' : 'off'}`;
   const remedy = `Check that a broker is running on this port and expects what we use: ${security}`;
-  return new Error(say('did not answer', remedy));
+  return new Error(say(problem, remedy));
 }
-
-function bracketed(host: string): string {
-  return host.includes(':') ? `[${host}]` : host;
-}
-
-const REMEDIES: Record<string, string> = {
-  TOPIC_AUTHORIZATION_FAILED: "Grant that right on the topic to this client's Kafka user",
-  NOT_ENOUGH_REPLICAS: "Start the missing brokers, or lower the topic's min.insync.replicas",
-  INVALID_TOPIC_EXCEPTION: 'Choose another name for the topic',
-};
 
 /** Gives an error code from the broker its topic and remedy. Other errors pass unchanged. */
-export function explainAnswer(error: unknown, action: string, topic: string): unknown {
+export function explainAnswer(
+  error: unknown,
+  action: 'create' | 'describe' | 'read' | 'write to',
+  topic: string,
+): unknown {
   const type = errorType(error);
   if (type === undefined) return error;
   const remedy =
     action === 'create'
-      ? 'Create it yourself, or allow this client to'
+      ? "Create it yourself, or give this client's Kafka user the right to"
       : (REMEDIES[type] ?? "See the broker's log");
   const message = `Kafka would not let us ${action} the topic "${topic}" (${type}). ${remedy}.`;
   return type.includes('AUTHORIZATION') ? new UserError(message) : new Error(message);

@@ -1,9 +1,10 @@
 import { SECOND, sleep, UserError } from '@amba/common';
 import type { KafkaConnection } from '@amba/config';
+import type { Address } from './address.ts';
 import { Cluster, type Leaders } from './cluster.ts';
 import { errorType, explainAnswer } from './failures.ts';
 import { groupBy } from './group-by.ts';
-import type { Address, FetchedPartition } from './kafkajs.ts';
+import type { FetchedPartition } from './kafkajs.ts';
 
 const EARLIEST = -2;
 const LATEST = -1;

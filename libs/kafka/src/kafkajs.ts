@@ -14,6 +14,7 @@ import Encoder from 'kafkajs/src/protocol/encoder.js';
 import errors from 'kafkajs/src/protocol/error.js';
 import produceResponse from 'kafkajs/src/protocol/requests/produce/v7/response.js';
 import type { KafkaConnection } from '@amba/config';
+import type { Address } from './address.ts';
 
 export interface FetchedPartition {
   partition: number;
@@ -36,11 +37,7 @@ export interface Broker {
   ): Promise<{ responses: { partitions: FetchedPartition[] }[] }>;
 }
 
-export interface Address {
-  host: string;
-  port: number;
-}
-
+const CLIENT_ID = 'amba-twitter';
 const ignore = (): void => undefined;
 const silent = {
   namespace: () => silent,
@@ -74,17 +71,18 @@ function patch(): void {
 
 /** A broker that never retries and runs no timer while idle. The caller sets the deadlines. */
 export function createBroker(
-  address: Address,
+  { host, port }: Address,
   { sasl, timeoutMs }: KafkaConnection,
   openSocket: (onConnect: () => void) => Socket,
 ): Broker {
   patch();
   const socketFactory: ISocketFactory = ({ onConnect }) => openSocket(onConnect);
   const connectionPool = new ConnectionPool({
-    ...address,
+    host,
+    port,
     sasl,
     socketFactory,
-    clientId: 'amba-twitter',
+    clientId: CLIENT_ID,
     connectionTimeout: 2 * timeoutMs,
     enforceRequestTimeout: false,
     logger: silent,
@@ -97,10 +95,6 @@ export function createBroker(
 const PRODUCE = { apiName: 'Produce', apiKey: 0, apiVersion: 7 };
 const ALL_REPLICAS = -1;
 
-interface ProduceResponse {
-  topics: { partitions: { partition: number; errorCode: number }[] }[];
-}
-
 /** Sends one encoded record batch for each partition, and gives each partition's own outcome. */
 export async function produce(
   broker: Broker,
@@ -108,24 +102,49 @@ export async function produce(
   batches: { partition: number; batch: Buffer }[],
   timeoutMs: number,
 ): Promise<{ partition: number; error?: Error }[]> {
-  const body = new Encoder()
+  const connection = await broker.connectionPool.getConnection();
+  await connection.authenticate(); // again, if the broker limits a login's lifetime
+  const head = new Encoder()
     .writeString(null) // no transaction
     .writeInt16(ALL_REPLICAS)
     .writeInt32(timeoutMs)
     .writeInt32(1) // one topic
     .writeString(topic)
     .writeInt32(batches.length);
-  for (const { partition, batch } of batches) body.writeInt32(partition).writeBytes(batch);
-
-  const { topics } = (await broker.connectionPool.send({
-    request: { ...PRODUCE, encode: () => body },
-    // The original `parse` throws the first partition's error and drops the other outcomes.
-    response: { decode: produceResponse.decode, parse: (decoded: unknown) => decoded },
-  })) as ProduceResponse;
-  return topics
+  const body = batches.flatMap(({ partition, batch }) => [int32s(partition, batch.length), batch]);
+  // Only decoded: kafkajs's `parse` throws the first partition's error and drops the other outcomes.
+  const response = await produceResponse.decode(await exchange(connection, [head.buffer, ...body]));
+  connection.requestQueue.maybeThrottle(response.clientSideThrottleTime);
+  return response.topics
     .flatMap(({ partitions }) => partitions)
     .map(({ partition, errorCode }) => ({
       partition,
       error: errorCode === 0 ? undefined : errors.createErrorFromCode(errorCode),
     }));
+}
+
+/** In place of `Connection.send`, which copies the whole request twice to put two headers on it. */
+async function exchange(connection: Connection, body: Buffer[]): Promise<Buffer> {
+  connection.failIfNotConnected();
+  const correlationId = connection.nextCorrelationId();
+  const header = new Encoder()
+    .writeInt16(PRODUCE.apiKey)
+    .writeInt16(PRODUCE.apiVersion)
+    .writeInt32(correlationId)
+    .writeString(CLIENT_ID).buffer;
+  const size = body.reduce((sum, piece) => sum + piece.length, header.length);
+  const sendRequest = (): void => {
+    connection.socket.cork();
+    for (const piece of [int32s(size), header, ...body]) connection.socket.write(piece);
+    connection.socket.uncork();
+  };
+  const { payload } = await new Promise<{ payload: Buffer }>((resolve, reject) => {
+    const entry = { ...PRODUCE, correlationId, resolve, reject };
+    connection.requestQueue.push({ entry, expectResponse: true, sendRequest });
+  });
+  return payload;
+}
+
+function int32s(...numbers: number[]): Buffer {
+  return numbers.reduce((encoder, n) => encoder.writeInt32(n), new Encoder(8)).buffer;
 }

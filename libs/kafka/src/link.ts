@@ -2,8 +2,9 @@ import net from 'node:net';
 import tls from 'node:tls';
 import { withDeadline } from '@amba/common';
 import type { KafkaConnection } from '@amba/config';
-import { explain, isBrokerAnswer } from './failures.ts';
-import { createBroker, type Address, type Broker } from './kafkajs.ts';
+import type { Address } from './address.ts';
+import { explainConnection, isBrokerAnswer } from './failures.ts';
+import { createBroker, type Broker } from './kafkajs.ts';
 
 const KEEP_ALIVE_MS = 60_000;
 
@@ -23,14 +24,17 @@ export class Link {
 
   /** Connects if need be. Any failure but an error code from the broker ends the link. */
   async request<T>(send: (broker: Broker) => Promise<T>): Promise<T> {
-    this.connecting ??= this.broker.connect();
+    this.connecting ??= this.broker.connect().catch((error: unknown) => {
+      this.end();
+      throw error;
+    });
     const answer = this.connecting.then(() => send(this.broker));
     try {
       return await withDeadline(answer, this.connection.timeoutMs, 'the answer');
     } catch (error) {
       if (isBrokerAnswer(error)) throw error;
       this.end();
-      throw explain(error, this.address, this.connection);
+      throw explainConnection(error, this.address, this.connection);
     }
   }
 
@@ -48,7 +52,7 @@ export class Link {
       ? tls.connect({ ...this.connection.tls, host, port, servername }, onConnect)
       : net.connect({ host, port }, onConnect);
     socket.setNoDelay().setKeepAlive(true, KEEP_ALIVE_MS);
-    socket.once('end', () => setImmediate(() => this.end())).once('close', () => this.end());
+    socket.once('end', () => this.end()).once('close', () => this.end());
     this.sockets.push(socket);
     return socket;
   }

@@ -1,9 +1,11 @@
 import { sleep } from '@amba/common';
 import type { KafkaConnection, KafkaSinkConfig } from '@amba/config';
+import type { Address } from './address.ts';
+import { Arena } from './arena.ts';
 import { Cluster, type Leaders } from './cluster.ts';
-import { explainAnswer, isLeaderChange, isTooLarge } from './failures.ts';
+import { explainAnswer, isLeaderChange, isTooLarge, noLeaderYet } from './failures.ts';
 import { groupBy } from './group-by.ts';
-import { produce, type Address } from './kafkajs.ts';
+import { produce } from './kafkajs.ts';
 import { partitionOf } from './partition.ts';
 import { encodeBatch, recordBytes, type EncodedRecord } from './record-batch.ts';
 
@@ -19,10 +21,16 @@ interface Delivery extends EncodedRecord {
   outcome?: 'stored' | 'too large';
 }
 
+interface Job {
+  readonly deliveries: Delivery[];
+  readonly arena: Arena;
+}
+
 /** Writes to one topic, with acknowledgement from all replicas and one request in flight a broker. */
 export class TopicProducer {
   private readonly cluster: Cluster;
-  private readonly unfinished = new WeakMap<Records, Delivery[]>();
+  private readonly unfinished = new WeakMap<Records, Job>();
+  private spareArena?: Arena;
   private leaders?: Leaders;
   private maxRequestBytes = MAX_REQUEST_BYTES;
   private progressAt = 0;
@@ -42,12 +50,15 @@ export class TopicProducer {
 
   /** Gives the records that Kafka refuses for good. After a failure, pass the same array again. */
   async write(records: Records): Promise<{ index: number; reason: string }[]> {
-    const deliveries = this.unfinished.get(records) ?? records.map(toDelivery);
-    this.unfinished.set(records, deliveries);
+    const job = this.unfinished.get(records) ?? this.begin(records);
+    const { deliveries, arena } = job;
+    this.unfinished.set(records, job);
     while (deliveries.some(isOpen)) {
-      await this.withLeaders((leaders) => this.sendAll(deliveries.filter(isOpen), leaders));
+      await this.withLeaders((leaders) => this.sendAll(job, leaders));
     }
     this.unfinished.delete(records);
+    // Only now, when no retry and no socket can need its bytes.
+    this.spareArena = arena;
     return deliveries.flatMap(({ outcome, value }, index) =>
       outcome === 'stored' ? [] : [{ index, reason: this.tooLarge(value) }],
     );
@@ -56,6 +67,12 @@ export class TopicProducer {
   close(): Promise<void> {
     this.cluster.close();
     return Promise.resolve();
+  }
+
+  private begin(records: Records): Job {
+    const arena = this.spareArena?.clear() ?? new Arena();
+    this.spareArena = undefined;
+    return { arena, deliveries: records.map((record) => toDelivery(record, arena)) };
   }
 
   /** Waits out a change of leaders, for as long as the time limit allows. */
@@ -83,17 +100,20 @@ export class TopicProducer {
     await this.cluster.createTopic(topic, partitions).catch((error: unknown) => {
       throw explainAnswer(error, 'create', topic);
     });
-    throw Object.assign(new Error('the topic is new'), { type: 'LEADER_NOT_AVAILABLE' });
+    throw noLeaderYet();
   }
 
   /** Waits for every broker even if one fails, so that we know what the others stored. */
-  private async sendAll(deliveries: Delivery[], leaders: Leaders): Promise<void> {
+  private async sendAll({ deliveries, arena }: Job, leaders: Leaders): Promise<void> {
     const partitionFor = ({ key }: Delivery): number => partitionOf(key, leaders.length);
-    const queues = groupBy(deliveries, (delivery) => leaders[partitionFor(delivery)] as Address);
+    const queues = groupBy(
+      deliveries.filter(isOpen),
+      (delivery) => leaders[partitionFor(delivery)] as Address,
+    );
     const results = await Promise.allSettled(
       queues.map(async ([leader, queue]) => {
         for (const part of inParts(queue, this.maxRequestBytes)) {
-          await this.send(leader, groupBy(part, partitionFor));
+          await this.send(leader, groupBy(part, partitionFor), arena);
           // What must be sent again goes before later records, so a partition keeps its order.
           if (part.some(isOpen)) return;
         }
@@ -102,12 +122,16 @@ export class TopicProducer {
     for (const result of results) if (result.status === 'rejected') throw result.reason;
   }
 
-  private async send(leader: Address, partitions: [number, Delivery[]][]): Promise<void> {
+  private async send(
+    leader: Address,
+    partitions: [number, Delivery[]][],
+    arena: Arena,
+  ): Promise<void> {
     const { topic, compression } = this.config;
     const batches = await Promise.all(
       partitions.map(async ([partition, deliveries]) => ({
         partition,
-        batch: await encodeBatch(deliveries, compression, Date.now()),
+        batch: await encodeBatch(deliveries, compression, Date.now(), arena),
       })),
     );
     const outcomes = await this.cluster.request(leader, (broker) =>
@@ -142,10 +166,10 @@ export class TopicProducer {
   }
 }
 
-function toDelivery({ key, value }: Records[number]): Delivery {
-  const bytes = typeof value === 'string' ? Buffer.from(value) : value;
+function toDelivery({ key, value }: Records[number], arena: Arena): Delivery {
+  const bytes = arena.bytesOf(value);
   const outcome = bytes.length > MAX_RECORD_BYTES ? 'too large' : undefined;
-  return { key: Buffer.from(key), value: bytes, outcome };
+  return { key: arena.bytesOf(key), value: bytes, outcome };
 }
 
 function isOpen({ outcome }: Delivery): boolean {

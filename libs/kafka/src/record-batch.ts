@@ -1,6 +1,7 @@
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import { createCRC32, type IHasher } from 'hash-wasm';
+import type { Arena } from './arena.ts';
 
 export interface EncodedRecord {
   readonly key: Buffer;
@@ -21,13 +22,14 @@ export function recordBytes({ key, value }: EncodedRecord): number {
   return key.length + value.length + MAX_RECORD_OVERHEAD;
 }
 
-/** Kafka's record batch, format 2, with each record copied once. kafkajs's own copies it ten times. */
+/** Kafka's record batch, format 2, written in place. kafkajs's encoder copies a record many times. */
 export async function encodeBatch(
   records: readonly EncodedRecord[],
   compression: 'none' | 'gzip',
   createdAt: number,
+  arena: Arena,
 ): Promise<Buffer> {
-  let batch = encodeRecords(records);
+  let batch = encodeRecords(records, arena);
   if (compression === 'gzip') {
     const packed = await promisify(gzip)(batch.subarray(HEADER_BYTES));
     batch = Buffer.concat([batch.subarray(0, HEADER_BYTES), packed]);
@@ -49,8 +51,8 @@ export async function encodeBatch(
 }
 
 /** The records, after room for the header. */
-function encodeRecords(records: readonly EncodedRecord[]): Buffer {
-  const batch = Buffer.allocUnsafe(
+function encodeRecords(records: readonly EncodedRecord[], arena: Arena): Buffer {
+  const batch = arena.take(
     records.reduce((bytes, record) => bytes + recordBytes(record), HEADER_BYTES),
   );
   let at = HEADER_BYTES;
