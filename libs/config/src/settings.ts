@@ -70,7 +70,7 @@ export const settingsSchema = section({
     quietAfter: durationMs.prefault('10m'),
     maxRestarts: count.min(1).default(5),
     restartWindow: durationMs.prefault('10m'),
-    slowRestartEvery: durationMs.prefault('5m'),
+    slowRestartEvery: durationMs.prefault('1m'),
     forgetAfter: durationMs.prefault('1h'),
     outageAfter: durationMs.prefault('30s'),
     disconnectedAfter: durationMs.prefault('5m'),

@@ -25,6 +25,8 @@ export interface Gap {
     /** What search cannot supply, in words. */
     missed: string[];
   };
+  /** Why the last try at filling failed. Another follows. */
+  setback?: string;
   /** Why nothing more is searched unless the user asks. */
   left?: string;
 }

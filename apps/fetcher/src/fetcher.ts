@@ -1,0 +1,225 @@
+import { duration } from '@amba/common';
+import { BUDGET_SPENT, budgetLeft } from '@amba/config';
+import {
+  countCutLine,
+  readCoveredUntil,
+  readReceived,
+  type Activity,
+  type Coverage,
+  type Trouble,
+} from '@amba/store';
+import { Leadership, type Loop, type Worker } from '@amba/worker';
+import { openStream, REQUEST_DEADLINE_MS, STABLE_AFTER_MS, XError, type OpenStream } from '@amba/x';
+import { backfillFor, NO_BACKFILL, REPLAY_TIME_MS, type Backfill } from './backfill.ts';
+import { IntakeQueue } from './intake-queue.ts';
+import { listen, type Listener } from './listen.ts';
+import { Pacer } from './pacer.ts';
+import { RuleKeeper } from './rule-keeper.ts';
+
+const OVER_BUDGET: Trouble = {
+  kind: 'budget',
+  blocking: true,
+  cause: BUDGET_SPENT,
+  remedy:
+    'Collection resumes by itself with the next UTC day or month. To resume now, raise "budget" ' +
+    'in amba-twitter.yaml and restart the fetcher.',
+};
+
+const QUEUE_FULL: Trouble = {
+  kind: 'queue-full',
+  blocking: false,
+  cause: "Redis took no lines and the fetcher's queue filled up",
+  remedy: 'Bring Redis back, or give it more memory. Collection then resumes by itself.',
+};
+
+/** Holds the one connection to X for as long as it has the lease and nothing stands in the way. */
+export class Fetcher {
+  private readonly queue: IntakeQueue;
+  private readonly pacer: Pacer;
+  private readonly rules: RuleKeeper;
+  private readonly leadership: Leadership;
+  private readonly loop: Loop;
+  private activity: Activity = { state: 'starting' };
+  private leading = false;
+  /** Aborted, with the cause as its reason, to end the current connection from our side. */
+  private connection = new AbortController();
+  private coveredUntil: number | undefined;
+  private lastByteAt: number | undefined;
+  private listeningSince = 0;
+  private mayBackfill: boolean;
+
+  constructor(private readonly worker: Worker) {
+    this.queue = new IntakeQueue(worker);
+    this.pacer = new Pacer(worker);
+    this.rules = new RuleKeeper(worker);
+    this.leadership = new Leadership(worker, 'fetcher');
+    this.loop = worker.loop();
+    this.mayBackfill = worker.config.x.backfill;
+    worker.activity = () => ({
+      ...this.activity,
+      lastByteAt: this.lastByteAt,
+      holding: this.queue.holding,
+      rulesProblem: this.rules.problem,
+    });
+    worker.signal.addEventListener('abort', () => this.connection.abort('the fetcher was stopped'));
+  }
+
+  async run(): Promise<void> {
+    const { checkEvery } = this.worker.config.monitor;
+    process.on('exit', () => {
+      const tweets = this.queue.heldTweets;
+      if (tweets > 0) this.worker.log.error({ tweets }, 'held tweets are left to gap filling');
+    });
+    await Promise.all([
+      this.worker.loop().repeat(checkEvery, 'cannot renew the lease', () => this.keepLease()),
+      this.collect().finally(() => this.queue.close()),
+      this.queue.run(),
+    ]);
+    await this.leadership.release();
+  }
+
+  private async keepLease(): Promise<void> {
+    const { redis } = this.worker;
+    if (!(await this.leadership.renew())) {
+      this.leading = false;
+      this.connection.abort('another fetcher took over');
+      this.become({ state: 'standby' });
+      return;
+    }
+    if (this.activity.state !== 'streaming') this.queue.counted = await readReceived(redis);
+    if (this.leading) return;
+    await this.pacer.load();
+    this.coveredUntil = await readCoveredUntil(redis);
+    // Stands only if the fetcher before this one left no cause of its own.
+    this.queue.push({ cause: 'the fetcher crashed, was killed or lost its host', certain: false });
+    this.leading = true;
+  }
+
+  private async collect(): Promise<void> {
+    const { signal, config } = this.worker;
+    const lookEveryMs = config.monitor.checkEvery / 8;
+    while (!signal.aborted) {
+      if (!this.leading) {
+        await this.loop.sleep(lookEveryMs);
+        continue;
+      }
+      if (this.rules.due) {
+        this.loop.expect(4 * REQUEST_DEADLINE_MS);
+        await this.rules.apply();
+        continue;
+      }
+      const obstacle = this.obstacle();
+      if (obstacle) {
+        this.become(obstacle);
+        const waitMs = (obstacle.retryAt ?? Infinity) - this.worker.redis.now();
+        await this.loop.sleep(Math.min(lookEveryMs, waitMs));
+      } else await this.connect();
+    }
+  }
+
+  private obstacle(): Activity | undefined {
+    const pause = this.reasonToPause();
+    if (pause) return { state: 'paused', trouble: pause };
+    if (this.rules.none) return { state: 'blocked', trouble: new XError('no-rules').trouble };
+    const { trouble, nextAttemptAt: retryAt } = this.pacer;
+    if (retryAt <= this.worker.redis.now()) return undefined;
+    return { state: trouble?.blocking ? 'blocked' : 'backing-off', trouble, retryAt };
+  }
+
+  private reasonToPause(): Trouble | undefined {
+    const { counted, heldTweets, overflowing } = this.queue;
+    if (budgetLeft(this.worker.config.budget, counted) <= heldTweets) return OVER_BUDGET;
+    return overflowing ? QUEUE_FULL : undefined;
+  }
+
+  private async connect(): Promise<void> {
+    const { config, log } = this.worker;
+    const { signal } = (this.connection = new AbortController());
+    // The trouble stays on show, so that a probe does not look like a recovery.
+    this.become({ state: 'connecting', trouble: this.pacer.trouble });
+    this.loop.expect(config.x.silenceLimit + config.redis.timeout);
+    await this.pacer.attempting();
+    const backfill = this.backfill();
+    let failure: XError | undefined;
+    try {
+      failure = await this.stream(await openStream(config, backfill.minutes, signal), backfill);
+    } catch (error) {
+      if (!(error instanceof XError)) throw error;
+      if (!signal.aborted) failure = error;
+    }
+    if (!failure) return this.queue.push({ cause: String(signal.reason), certain: true });
+    if (backfill.minutes > 0 && ['invalid-request', 'forbidden'].includes(failure.kind)) {
+      log.warn({ cause: failure.message }, 'X refuses backfill; gaps are left to search');
+      this.mayBackfill = false;
+      return;
+    }
+    this.queue.push({ cause: failure.message, certain: true });
+    if (failure.kind === 'no-rules') this.rules.doubt();
+    await this.pacer.failed(failure);
+    const waitMs = this.pacer.nextAttemptAt - this.worker.redis.now();
+    log.warn({ ...failure.trouble, retryIn: duration(waitMs) }, 'no connection to X');
+  }
+
+  private backfill(): Backfill {
+    if (!this.mayBackfill || this.coveredUntil === undefined) return NO_BACKFILL;
+    return backfillFor(this.worker.redis.now() - this.coveredUntil);
+  }
+
+  private async stream(stream: OpenStream, backfill: Backfill): Promise<XError | undefined> {
+    const { x } = this.worker.config;
+    const connectedAt = this.worker.redis.now();
+    if (connectedAt - (this.lastByteAt ?? 0) > 2 * x.silenceLimit)
+      this.listeningSince = connectedAt;
+    this.become({ state: 'streaming', listeningSince: this.listeningSince });
+    void this.pacer.connected();
+
+    const listener = this.listener(stream, connectedAt, backfill);
+    const resume = (): void => void stream.body.resume();
+    const stable = setTimeout(() => void this.pacer.reset(), STABLE_AFTER_MS * x.timeScale);
+    this.queue.on('room', resume);
+    listener.onRead([], 0);
+    try {
+      return await listen(stream, x.silenceLimit, listener, this.connection.signal);
+    } finally {
+      clearTimeout(stable);
+      this.queue.off('room', resume);
+    }
+  }
+
+  private listener({ body }: OpenStream, connectedAt: number, backfill: Backfill): Listener {
+    const { config, redis, log } = this.worker;
+    // Were the connection cut during a replay, the outage before it would still be unfilled.
+    const coversAt = connectedAt + (backfill.whole ? REPLAY_TIME_MS * config.x.timeScale : 0);
+    let next: Omit<Coverage, 'until'> = { from: connectedAt, backfilled: backfill.whole };
+    return {
+      onRead: (lines, tweets) => {
+        const at = (this.lastByteAt = Math.max(redis.now(), next.from));
+        const coverage = at >= coversAt ? { ...next, until: at } : undefined;
+        if (coverage) next = { from: (this.coveredUntil = at) };
+        this.queue.push({ lines, tweets, at, coverage });
+        this.loop.expect(config.x.silenceLimit + config.redis.timeout);
+        const pause = this.reasonToPause();
+        if (pause) this.connection.abort(pause.cause);
+        else if (this.queue.crowded) body.pause();
+        if (this.rules.due) void this.rules.apply();
+      },
+      onCutLine: () => {
+        log.warn('the connection ended in the middle of a line');
+        countCutLine(redis).catch(() => undefined);
+      },
+    };
+  }
+
+  private become(activity: Activity): void {
+    const changed = activity.state !== this.activity.state;
+    this.activity = activity;
+    if (!changed) return;
+    const { state, trouble } = activity;
+    // X's own refusals are logged as they happen.
+    if (trouble && activity.retryAt === undefined && state !== 'connecting') {
+      this.worker.log.warn(trouble, 'not collecting');
+    } else if (state === 'streaming') this.worker.log.info('connected to X');
+    else if (state === 'standby') this.worker.log.info('another fetcher is active; standing by');
+    void this.worker.beat();
+  }
+}

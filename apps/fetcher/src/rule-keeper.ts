@@ -1,0 +1,63 @@
+import { SECOND, UserError } from '@amba/common';
+import type { Worker } from '@amba/worker';
+import { applyPlan, planFor, XApi, XError } from '@amba/x';
+
+const RETRY_MS = 15 * SECOND;
+
+/** Applies the configured rules. A failure here never keeps the stream from being opened. */
+export class RuleKeeper {
+  /** The account was seen to have no rules, so connecting would only use up attempts. */
+  none = false;
+  problem: string | undefined;
+  private retryAt = 0;
+  private readonly api: XApi;
+
+  constructor(private readonly worker: Worker) {
+    this.api = new XApi(worker.config, worker.signal);
+  }
+
+  get due(): boolean {
+    return performance.now() >= this.retryAt;
+  }
+
+  /** For when X says that the rules are gone. */
+  doubt(): void {
+    this.retryAt = 0;
+  }
+
+  async apply(): Promise<void> {
+    const { config, log } = this.worker;
+    this.retryAt = Infinity;
+    try {
+      if (config.rules.length > 0) await this.applyConfigured();
+      else this.none = (await this.api.listRules()).length === 0;
+      this.problem = undefined;
+      if (this.none) this.retryIn(RETRY_MS);
+    } catch (error) {
+      if (!(error instanceof XError || error instanceof UserError)) throw error;
+      if (this.worker.signal.aborted) return;
+      log.error({ cause: error.message }, 'cannot check or apply the rules');
+      this.none = false;
+      // What X has refused once it would refuse again; an outage passes.
+      const refused = error instanceof UserError || error.kind === 'invalid-request';
+      if (refused) this.problem = error.message;
+      else this.retryIn(4 * RETRY_MS);
+    }
+  }
+
+  private async applyConfigured(): Promise<void> {
+    const { config, log } = this.worker;
+    const plan = await planFor(this.api, config);
+    await applyPlan(this.api, plan);
+    const { add, remove, keep, foreign } = plan;
+    const deleted = remove.map(({ value }) => value);
+    log.info({ added: add.length, kept: keep.length, deleted }, 'rules are as configured');
+    if (foreign.length > 0) {
+      log.warn({ count: foreign.length }, 'other rules on the account also match, and are billed');
+    }
+  }
+
+  private retryIn(waitMs: number): void {
+    this.retryAt = performance.now() + waitMs * this.worker.config.x.timeScale;
+  }
+}

@@ -1,0 +1,97 @@
+import { describeError } from '@amba/common';
+import { createdAt, readLine, type Tweet } from '@amba/events';
+import { matchesTags, type RecordTransformer, type Refusal, type SinkRecord } from '@amba/outputs';
+import { plainTag } from '@amba/rules';
+import type { Claim, DeadLetter, Entry, Settlement } from '@amba/store';
+
+export interface Mapping {
+  name: string;
+  tags?: string[];
+  transformer: RecordTransformer;
+}
+
+/** A record, with where it came from in case it must become a dead letter. */
+export interface Candidate extends SinkRecord, Claim {
+  entry: Entry;
+  index: number;
+}
+
+/** Turns entries into one output's records, and keeps the account of every line. */
+export class Batch {
+  readonly candidates: Candidate[] = [];
+  private readonly deadLetters: DeadLetter[] = [];
+  private readonly counts: Record<string, number> = {};
+  private lastLive: { tweet: Tweet; receivedAt: number } | undefined;
+
+  constructor(
+    private readonly entries: Entry[],
+    private readonly output: Mapping,
+  ) {
+    for (const entry of entries) {
+      if (entry.output !== undefined && entry.output !== output.name) continue;
+      entry.lines.forEach((line, index) => this.read(entry, line, index));
+    }
+  }
+
+  /** The account once `sent`, the candidates less the repeats, have been written or refused. */
+  settlement(sent: Candidate[], refusals: Refusal[]): Settlement {
+    const released = refusals.map(({ index, reason }) => {
+      const refused = sent[index]!;
+      this.bury(refused.entry, refused.index, reason, this.output.name);
+      return refused.key;
+    });
+    this.count('repeats', this.candidates.length - sent.length);
+    this.count('delivered', sent.length - refusals.length);
+    const { entries, deadLetters, counts, lastLive } = this;
+    const delayMs = lastLive && lastLive.receivedAt - createdAt(lastLive.tweet);
+    return { entries, deadLetters, released, counts, delayMs };
+  }
+
+  private read(entry: Entry, line: Buffer, index: number): void {
+    if (entry.fault) return this.bury(entry, index, entry.fault);
+    const reading = readLine(line);
+    if (reading.kind === 'broken') return this.bury(entry, index, reading.reason);
+    if (reading.kind === 'notice') return this.count(`notice:${reading.notice}`);
+
+    const { tweet } = reading;
+    const { id: entryId, receivedAt } = entry;
+    // Taken first, since a user's transformer may change the tweet.
+    const key = tweet.id;
+    if (entry.source === 'live') this.noteLive(tweet, receivedAt);
+    if (!matchesTags(tweet, this.output.tags)) return this.count('skipped');
+    try {
+      const value = this.output.transformer.transform({ tweet, line, receivedAt });
+      if (value === undefined) this.count('skipped');
+      else this.candidates.push({ key, value, entryId, entry, index });
+    } catch (error) {
+      this.bury(entry, index, `the transformer failed: ${describeError(error)}`, this.output.name);
+    }
+  }
+
+  private noteLive(tweet: Tweet, receivedAt: number): void {
+    const { id, created_at } = tweet;
+    this.lastLive = { tweet: { id, created_at } as Tweet, receivedAt };
+    const names = tweet.matching_rules.map(({ id, tag }) => (tag ? plainTag(tag) : id));
+    for (const name of new Set(names)) this.count(`rule:${name ?? 'untagged'}`);
+  }
+
+  /** Every output finds a broken line. Without the output in its id, the line is kept once. */
+  private bury(
+    { id, lines, receivedAt }: Entry,
+    index: number,
+    why: string,
+    output?: string,
+  ): void {
+    this.deadLetters.push({
+      id: [id, index, ...(output ? [output] : [])].join('.'),
+      reason: why.slice(0, 1000),
+      receivedAt,
+      output,
+      line: lines[index]!,
+    });
+  }
+
+  private count(name: string, by = 1): void {
+    if (by > 0) this.counts[name] = (this.counts[name] ?? 0) + by;
+  }
+}

@@ -1,0 +1,4 @@
+import { runWorker } from '@amba/worker';
+import { runParser } from './parser.ts';
+
+await runWorker(runParser);

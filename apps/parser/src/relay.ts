@@ -1,0 +1,119 @@
+import { SECOND } from '@amba/common';
+import type { OutputConfig } from '@amba/config';
+import { createSink, createTransformer, type Sink } from '@amba/outputs';
+import {
+  Connection,
+  declareOutputs,
+  OutputQueue,
+  RedisError,
+  type Entry,
+  type OutputReport,
+} from '@amba/store';
+import { recurring, type Loop, type Worker } from '@amba/worker';
+import { Batch, type Mapping } from './batch.ts';
+
+const BLOCK_MS = SECOND;
+const LONGEST_RETRY_MS = 2 * SECOND;
+
+/** Moves entries to one output: take, map, drop repeats, write, and acknowledge last. */
+export class Relay {
+  readonly report: OutputReport;
+  repeatWindow: number;
+  busy = false;
+  private readonly queue: OutputQueue;
+  private readonly loop: Loop;
+  private readonly warn: (cause: string) => void;
+  private joined = false;
+  private upkeepAt = 0;
+  private rescueAt = 0;
+
+  constructor(
+    private readonly worker: Worker,
+    readonly name: string,
+    private readonly output: OutputConfig,
+  ) {
+    this.report = { progressAt: worker.redis.now() };
+    this.repeatWindow = worker.config.parser.repeatWindow;
+    this.queue = new OutputQueue(new Connection(worker.config, BLOCK_MS), name, worker.id);
+    this.loop = worker.loop();
+    this.warn = recurring(worker.log.child({ output: name }), 'cannot deliver; trying again');
+  }
+
+  /** A stop ends the wait for entries. A batch in hand is finished, if the output is up. */
+  async run(): Promise<void> {
+    const { config, signal } = this.worker;
+    let sink: Sink | undefined;
+    try {
+      const transformer = await this.persist(() => createTransformer(this.output.transformer));
+      sink = await createSink(this.output.sink, { ...config, header: transformer.header });
+      const mapping = { name: this.name, tags: this.output.tags, transformer };
+      while (!signal.aborted) await this.relay(mapping, sink);
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    } finally {
+      await sink?.close();
+    }
+  }
+
+  private async relay(mapping: Mapping, sink: Sink): Promise<void> {
+    const entries = await this.persist(() => this.take(sink));
+    this.busy = entries.length > 0;
+    if (!this.busy) return;
+    const batch = new Batch(entries, mapping);
+    const repeats = await this.persist(() => this.queue.claim(batch.candidates, this.repeatWindow));
+    const records = batch.candidates.filter((_, index) => !repeats.has(index));
+    const refusals = await this.persist(() => sink.write(records));
+    const settlement = batch.settlement(records, refusals);
+    // Last, so that a crash above repeats the batch instead of losing it.
+    await this.persist(() => this.queue.settle(settlement));
+  }
+
+  private async take(sink: Sink): Promise<Entry[]> {
+    const { config, redis, log } = this.worker;
+    if (!this.joined) {
+      await declareOutputs(redis, Object.keys(config.outputs));
+      this.queue.rewind();
+      this.joined = true;
+    }
+    if (performance.now() >= this.upkeepAt) {
+      // First, so that a parser whose output is unusable leaves the entries to the others.
+      await sink.maintain();
+      if (performance.now() >= this.rescueAt) {
+        const entries = await this.queue.rescue(config.monitor.stallAfter);
+        if (entries > 0) log.info({ output: this.name, entries }, 'took over from a lost replica');
+      }
+      this.upkeepAt = performance.now() + 2 * config.monitor.checkEvery;
+    }
+    return this.queue.take(BLOCK_MS);
+  }
+
+  /** Repeats a step until it works. An outage is waited out, however long, and never drops a line. */
+  private async persist<T>(step: () => Promise<T>): Promise<T> {
+    const { config, redis, signal, log } = this.worker;
+    for (let retryMs = 50; ; retryMs = Math.min(2 * retryMs, LONGEST_RETRY_MS)) {
+      this.loop.expect(Math.max(config.kafka.timeoutMs, config.redis.timeout + BLOCK_MS));
+      try {
+        const result = await step();
+        if (this.report.failure) log.info({ output: this.name }, 'delivering again');
+        this.report.failure = undefined;
+        this.report.progressAt = redis.now();
+        return result;
+      } catch (error) {
+        if (signal.aborted) throw error;
+        this.noteFailure(error);
+        await this.loop.sleep(retryMs);
+      }
+    }
+  }
+
+  private noteFailure(error: unknown): void {
+    const { config, redis } = this.worker;
+    const message = this.worker.explain(error);
+    this.report.failure = { since: this.report.failure?.since ?? redis.now(), message };
+    this.warn(message);
+    if (!(error instanceof RedisError)) return;
+    // Redis may have lost the group or a reply, and the other replicas' heartbeats may be late.
+    this.joined = false;
+    this.rescueAt = performance.now() + config.monitor.stallAfter;
+  }
+}

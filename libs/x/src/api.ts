@@ -1,0 +1,146 @@
+import { SECOND } from '@amba/common';
+import type { Config } from '@amba/config';
+import type { AccountRule, Rule } from '@amba/rules';
+import type { TwitterApiv2 } from 'twitter-api-v2';
+import * as z from 'zod';
+import { XError } from './failures.ts';
+import { fieldQuery, inPostSpelling, type Query } from './fields.ts';
+import { exchange, HEADERS } from './transport.ts';
+
+export const REQUEST_DEADLINE_MS = 15 * SECOND;
+
+const RULES = 'tweets/search/stream/rules';
+
+const paged = z.looseObject({ meta: z.object({ next_token: z.string().optional() }) });
+const ruleList = paged.extend({
+  data: z
+    .array(z.object({ id: z.string(), value: z.string(), tag: z.string().nullish() }))
+    .default([]),
+});
+const ruleChange = z.object({
+  errors: z
+    .array(
+      z.object({
+        value: z.string().optional(),
+        title: z.string().optional(),
+        detail: z.string().optional(),
+        details: z.array(z.string()).default([]),
+      }),
+    )
+    .default([]),
+});
+const usageReply = z.object({
+  data: z.object({
+    project_usage: z.coerce.number(),
+    project_cap: z.coerce.number(),
+    cap_reset_day: z.coerce.number().pipe(z.int().min(1).max(31)),
+  }),
+});
+const kills = z.object({
+  data: z.object({ successful_kills: z.number().default(0) }).prefault({}),
+});
+
+export interface Usage {
+  used: number;
+  cap: number;
+  /** The day of the month on which X resets the count. */
+  resetDay: number;
+}
+
+export interface RuleRefusal {
+  value?: string;
+  reason: string;
+}
+
+export interface Search {
+  query: string;
+  start_time: string;
+  end_time: string;
+  max_results: number;
+  next_token?: string;
+}
+
+export type SearchPage = z.output<typeof paged>;
+
+/** X's REST calls. Each fails with an XError. */
+export class XApi {
+  private searchFields: Query;
+
+  constructor(
+    private readonly config: Config,
+    private readonly signal?: AbortSignal,
+  ) {
+    this.searchFields = inPostSpelling(fieldQuery(config.fields));
+  }
+
+  async listRules(): Promise<AccountRule[]> {
+    const rules: AccountRule[] = [];
+    let token: string | undefined;
+    do {
+      const page = await this.get(ruleList, RULES, { pagination_token: token });
+      rules.push(...page.data.map((rule) => ({ ...rule, tag: rule.tag ?? undefined })));
+      token = page.meta.next_token;
+    } while (token);
+    return rules;
+  }
+
+  /** Returns the rules that X refused, which it reports inside a successful answer. */
+  async changeRules(
+    change: { add: Rule[] } | { delete: { ids: string[] } },
+    dryRun = false,
+  ): Promise<RuleRefusal[]> {
+    const options = { headers: { ...HEADERS }, query: dryRun ? { dry_run: true } : {} };
+    const { errors } = await this.call(ruleChange, (x) => x.post(RULES, change, options));
+    return errors.map(({ value, title, detail, details }) => ({
+      value,
+      reason: [title, detail, ...details].filter(Boolean).join(': '),
+    }));
+  }
+
+  /** X's specification gives search the "post" names and its guides the "tweet" names, so both are tried. */
+  async search(search: Search): Promise<SearchPage> {
+    const ask = (fields: Query): Promise<SearchPage> =>
+      this.get(paged, 'tweets/search/recent', { ...fields, ...search });
+    try {
+      return await ask(this.searchFields);
+    } catch (error) {
+      if (!(error instanceof XError) || error.kind !== 'invalid-request') throw error;
+      const tweetSpelling = fieldQuery(this.config.fields);
+      const page = await ask(tweetSpelling).catch((second: XError) => {
+        throw second.kind === 'invalid-request' ? error : second;
+      });
+      this.searchFields = tweetSpelling;
+      return page;
+    }
+  }
+
+  async usage(): Promise<Usage> {
+    const query = { 'usage.fields': 'project_usage,project_cap,cap_reset_day' };
+    const { data } = await this.get(usageReply, 'usage/tweets', query);
+    return { used: data.project_usage, cap: data.project_cap, resetDay: data.cap_reset_day };
+  }
+
+  /** Ends the app's filtered-stream connections, whoever holds them, and returns how many. */
+  async endStreams(): Promise<number> {
+    const { data } = await this.call(kills, (x) =>
+      x.delete('connections/filtered_stream', {}, { headers: { ...HEADERS } }),
+    );
+    return data.successful_kills;
+  }
+
+  private get<T>(schema: z.ZodType<T>, path: string, query: Partial<Query>): Promise<T> {
+    return this.call(schema, (x) => x.get(path, query, { headers: { ...HEADERS } }));
+  }
+
+  private async call<T>(
+    schema: z.ZodType<T>,
+    request: (x: TwitterApiv2) => Promise<unknown>,
+  ): Promise<T> {
+    const limits = { deadlineMs: REQUEST_DEADLINE_MS, signal: this.signal };
+    const { answer, hangUp } = await exchange(this.config, limits, request);
+    hangUp();
+    const parsed = schema.safeParse(answer);
+    if (parsed.success) return parsed.data;
+    throw new XError('server', `an answer of unknown shape: ${z.prettifyError(parsed.error)}`);
+  }
+}
