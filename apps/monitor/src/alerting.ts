@@ -1,0 +1,88 @@
+import {
+  advance,
+  CHANNEL_DEADLINE_MS,
+  channelsOf,
+  compose,
+  NO_INCIDENTS,
+  send,
+  type Alert,
+  type Channel,
+  type Incidents,
+  type Look,
+} from '@amba/alerts';
+import { MINUTE } from '@amba/common';
+import { document } from '@amba/store';
+import { recurring, type Worker } from '@amba/worker';
+
+export interface AlertState {
+  /** Of two copies, the later one is right. */
+  changedAt: number;
+  incidents: Incidents;
+  unsent: { channel: Channel; alert: Alert }[];
+}
+
+const stored = document<AlertState>('alerts');
+const MOST_UNSENT = 40;
+
+/** Keeps the incidents, and gets each alert out by every channel however long that takes. */
+export class Alerting {
+  private savedAt = 0;
+
+  constructor(
+    private readonly worker: Worker,
+    public state: AlertState = { changedAt: 0, incidents: NO_INCIDENTS, unsent: [] },
+  ) {}
+
+  consider(look: Look): void {
+    const { config, log } = this.worker;
+    const { incidents, news } = advance(this.state.incidents, look, config.monitor);
+    if (!news && JSON.stringify(incidents) === JSON.stringify(this.state.incidents)) return;
+    const unsent = [...this.state.unsent];
+    if (news) {
+      const alert = compose(news, look.now);
+      log[alert.kind === 'recovered' ? 'info' : 'warn']({ text: alert.text }, alert.subject);
+      unsent.push(...channelsOf(config.alerts).map((channel) => ({ channel, alert })));
+    }
+    this.change({ incidents, unsent: unsent.slice(-MOST_UNSENT) });
+  }
+
+  /** Takes over what another monitor has stored, unless what we hold is newer. */
+  async load(): Promise<void> {
+    const saved = await stored.read(this.worker.redis);
+    if (saved && saved.changedAt > this.state.changedAt) this.state = saved;
+    this.savedAt = saved?.changedAt ?? 0;
+  }
+
+  async save(): Promise<void> {
+    const { state } = this;
+    if (state.changedAt === this.savedAt) return;
+    await stored.save(this.worker.redis, state);
+    this.savedAt = state.changedAt;
+  }
+
+  /** Each channel has its own loop, so that one that is down holds up nothing else. */
+  async keepSending(channel: Channel, allowed: () => boolean): Promise<void> {
+    const { config, log, signal } = this.worker;
+    const loop = this.worker.loop();
+    const warn = recurring(log.child({ channel }), 'cannot send an alert; trying again');
+    const soonMs = config.monitor.checkEvery / 2;
+    for (let waitMs = soonMs; !signal.aborted; await loop.sleep(waitMs)) {
+      const next = this.state.unsent.find((item) => item.channel === channel);
+      if (!next || !allowed()) continue;
+      try {
+        loop.expect(6 * CHANNEL_DEADLINE_MS);
+        await send(config.alerts, channel, next.alert);
+        this.change({ unsent: this.state.unsent.filter((item) => item !== next) });
+        waitMs = soonMs;
+      } catch (error) {
+        warn(this.worker.explain(error));
+        waitMs = Math.min(2 * waitMs, MINUTE);
+      }
+    }
+  }
+
+  private change(change: Partial<AlertState>): void {
+    const changedAt = Math.max(this.worker.redis.now(), this.state.changedAt + 1);
+    this.state = { ...this.state, ...change, changedAt };
+  }
+}

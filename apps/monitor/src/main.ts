@@ -1,0 +1,16 @@
+import { runWorker } from '@amba/worker';
+import { keepFillingGaps } from './gap-filling.ts';
+import { serve } from './server.ts';
+import { keepReadingUsage } from './usage.ts';
+import { Watch } from './watch.ts';
+
+await runWorker(async (worker) => {
+  const watch = new Watch(worker);
+  const leading = (): boolean => watch.leading;
+  await Promise.all([
+    watch.run(),
+    serve(worker, () => watch.view()),
+    keepFillingGaps(worker, leading),
+    keepReadingUsage(worker, leading),
+  ]);
+});

@@ -1,0 +1,3 @@
+export * from './channels.ts';
+export * from './incidents.ts';
+export * from './message.ts';

@@ -1,0 +1,64 @@
+import { duration, MINUTE, SECOND } from '@amba/common';
+import { BUDGET_SPENT, type Config } from '@amba/config';
+import { SEARCH_REACH_MS } from '@amba/health';
+import { plainTag, searchQueries, type AccountRule } from '@amba/rules';
+import type { Gap } from '@amba/store';
+
+type Search = NonNullable<Gap['search']>;
+type Settings = Pick<Config, 'gaps' | 'x'>;
+
+/** Covers a difference between X's clock and ours. */
+const END_MARGIN_MS = 5 * SECOND;
+/** Search refuses the last 10 s, and by default leaves out the last 30. */
+const INDEX_DELAY_MS = 30 * SECOND;
+
+/** Why a gap is not searched unasked, if there is a reason. */
+export function reasonToLeave(gap: Gap, { gaps }: Settings): string | undefined {
+  if (!gaps.autoFill) return 'gaps.autoFill is off';
+  if (gap.cause.includes(BUDGET_SPENT)) return 'collection was paused for the budget';
+  const tooLong = gap.endAt - gap.startAt > gaps.autoFillLength;
+  return tooLong ? `longer than the ${duration(gaps.autoFillLength)} filled unasked` : undefined;
+}
+
+/** Where the searched window ends. Search takes whole seconds. */
+export function windowEnd(gap: Gap, { x }: Settings): number {
+  return Math.ceil((gap.endAt + END_MARGIN_MS * x.timeScale) / SECOND) * SECOND;
+}
+
+export function searchableAt(gap: Gap, settings: Settings): number {
+  return windowEnd(gap, settings) + INDEX_DELAY_MS * settings.x.timeScale;
+}
+
+/** The earliest start that search will still take when the request arrives. */
+export function earliestStart(now: number): number {
+  return now - SEARCH_REACH_MS + MINUTE;
+}
+
+/** The searches that stand in for the stream. They start early, since X delivers late and unsorted. */
+export function planSearch(
+  gap: Gap,
+  rules: AccountRule[],
+  settings: Settings,
+  now: number,
+): Search {
+  const wantedAt = gap.startAt - settings.gaps.overlap;
+  // Paging takes time, so a window at the edge of search's reach keeps some distance from it.
+  const reachAt = earliestStart(now) + 30 * MINUTE;
+  const search: Search = {
+    fromAt: Math.floor(Math.max(wantedAt, reachAt) / SECOND) * SECOND,
+    remaining: [],
+    pages: 0,
+    found: gap.search?.found ?? 0,
+    missed: wantedAt < reachAt ? ['its start is too old to search'] : [],
+  };
+  if (rules.length === 0) search.missed.push('the account has no rules to search for');
+  for (const { id, tag, value } of rules) {
+    const { queries, unsearchable } = searchQueries(value, settings.x.searchLength);
+    search.remaining.push(...queries.map((query) => ({ query, rule: { id, tag } })));
+    const name = tag ? plainTag(tag) : id;
+    search.missed.push(
+      ...unsearchable.map((part) => `rule ${name} cannot be searched for ${part}`),
+    );
+  }
+  return search;
+}

@@ -1,0 +1,23 @@
+/** Something that a person should know. */
+export interface Problem {
+  /** The same problem always has the same key, which is what keeps it to one alert. */
+  key: string;
+  /** An alarm means that tweets are at risk: it has reminders and a recovery. A warning is said once. */
+  level: 'alarm' | 'warning';
+  title: string;
+  detail: string;
+  /** What was done, or what to do. */
+  remedy: string;
+  /** Alert only if it lasts this long. */
+  graceMs?: number;
+  /** Worth an alert, though it is over and the pipeline is healthy. */
+  over?: boolean;
+}
+
+/** Pairs a condition with its problem, so that a list of checks reads as a table. */
+export function when(condition: unknown, problem: () => Problem): Problem[] {
+  return condition ? [problem()] : [];
+}
+
+export const tweets = (count: number): string =>
+  `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} tweet${count === 1 ? '' : 's'}`;
