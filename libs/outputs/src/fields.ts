@@ -23,6 +23,8 @@ const TWEET_FIELDS = `id text article attachments author_id card_uri community_i
   in_reply_to_user_id lang matching_rules media_metadata note_tweet possibly_sensitive public_metrics
   referenced_tweets reply_settings scopes source withheld`;
 
+const SINGLE_VALUE = /(^|_)(id|text|at|name|username|url|lang)$/;
+
 /** A name that is known to be wrong is refused now, rather than giving empty columns for months. */
 export function fieldReader(field: string): FieldReader {
   const [first = '', ...rest] = field.split('.');
@@ -32,6 +34,9 @@ export function fieldReader(field: string): FieldReader {
   }
   if (field.includes('[')) {
     throw new UserError(`Write the field "${field}" with dots alone, as in entities.urls.0.url.`);
+  }
+  if (rest.length > 0 && SINGLE_VALUE.test(first)) {
+    throw new UserError(`"${first}" has no fields inside it, so "${field}" would always be empty.`);
   }
   if (derive) return (tweet, receivedAt) => valueAt(derive(tweet, receivedAt), rest);
   const known = TWEET_FIELDS.split(/\s+/);

@@ -10,6 +10,7 @@ import { isFromEarlierPeriod, Slot } from './slot.ts';
 
 const NEWLINE = Buffer.from('\n');
 const CLOSE_LIMIT_MS = 800;
+const CLOSED = 'the output is closed';
 
 const REMEDIES: Record<string, string> = {
   ENOSPC: 'Free some space on that disk, or set a retention',
@@ -26,7 +27,9 @@ export class FileSink implements Sink {
   /** How many records of an array are durable, while its write has not yet succeeded. */
   private readonly written = new WeakMap<readonly SinkRecord[], { count: number }>();
   private slot?: Slot;
-  private queue: Promise<unknown> = Promise.resolve();
+  private queue: Promise<void> = Promise.resolve();
+  /** Rejects the latest call. */
+  private giveUp?: (error: Error) => void;
   private closed = false;
   private sweptAt = -Infinity;
 
@@ -67,24 +70,25 @@ export class FileSink implements Sink {
     this.closed = true;
     const released = this.queue.then(() => this.releaseSlot());
     await withDeadline(released, CLOSE_LIMIT_MS, 'closing').catch(() => undefined);
+    this.giveUp?.(new Error(CLOSED));
   }
 
   /** A step that is overdue cannot be stopped, so the next one waits behind it. */
   private async inTurn(step: () => Promise<void>): Promise<void> {
-    let wanted = true;
-    const turn = this.queue.then(() => {
-      if (this.closed) throw new Error('the output is closed');
-      return wanted ? step() : undefined;
+    const turn = new Promise<void>((resolve, reject) => {
+      this.giveUp = reject;
+      this.queue = this.queue
+        .then(() => {
+          if (this.closed) throw new Error(CLOSED);
+          return step();
+        })
+        .then(resolve, reject);
     });
-    this.queue = turn.catch(() => undefined);
-    try {
-      await withDeadline(turn, this.timeoutMs, 'the disk');
-    } catch (error) {
-      wanted = false;
-      const remedy = REMEDIES[(error as NodeJS.ErrnoException).code ?? ''];
-      const problem = `Cannot write to ${this.config.path} (${describeError(error)})`;
-      throw new Error(`${problem}. ${remedy ?? 'Check the path and its disk'}.`, { cause: error });
-    }
+    await withDeadline(turn, this.timeoutMs, 'the disk').catch((cause: NodeJS.ErrnoException) => {
+      const remedy = REMEDIES[cause.code ?? ''] ?? 'Check the path and its disk';
+      const problem = `Cannot write to ${this.config.path} (${describeError(cause)})`;
+      throw new Error(`${problem}. ${remedy}.`, { cause });
+    });
   }
 
   private async holdSlot(): Promise<Slot> {

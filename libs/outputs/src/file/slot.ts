@@ -1,11 +1,11 @@
 import type { BigIntStats } from 'node:fs';
-import { access, constants, rename } from 'node:fs/promises';
+import { access, constants, rename, type FileHandle } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import zlib from 'node:zlib';
 import type { FileSinkConfig } from '@amba/config';
 import { readAt, statIfPresent, syncFolder, withFile, writeAll } from './disk.ts';
 import type { FileNames } from './names.ts';
-import type { Sidecar } from './sidecar.ts';
+import type { Append, Sidecar } from './sidecar.ts';
 
 const LF = 0x0a;
 /** More than a header's own length, for a byte order mark or gzip's tables. */
@@ -72,19 +72,12 @@ export class Slot {
     const { append, pending } = this.sidecar.note;
     if (!append || !pending) return;
     const found = await statIfPresent(this.path);
-    let end = append.start;
-    if (String(found?.ino) === append.inode && found!.size > end && found!.size <= append.end) {
-      const announced = await this.sidecar.announcedBytes(append);
-      await withFile(this.path, 'r+', async (file) => {
-        const written = await readAt(file, append.start, announced.length + 1);
-        if (written.equals(announced) && !evenIfWhole) end = append.end;
-        // After a power cut, blocks that never reached the disk read as zeros.
-        else if (written.every((byte, at) => byte === announced[at] || byte === 0)) {
-          await file.truncate(append.start);
-        }
-        await file.datasync();
-      });
-    }
+    const isOurs = found && String(found.ino) === append.inode;
+    const stays =
+      isOurs && found.size > append.start && found.size <= append.end
+        ? await withFile(this.path, 'r+', (file) => this.cut(file, append, evenIfWhole))
+        : false;
+    const end = stays ? append.end : append.start;
     await this.sidecar.update({ append: { ...append, end }, pending: false });
   }
 
@@ -92,6 +85,19 @@ export class Slot {
     const found = await statIfPresent(this.path);
     if (found?.size && this.isOld(found)) await this.rotate();
     else await access(found ? this.path : this.names.folder, constants.W_OK);
+  }
+
+  /** Gives whether the append was whole and has stayed. */
+  private async cut(file: FileHandle, append: Append, evenIfWhole: boolean): Promise<boolean> {
+    const announced = await this.sidecar.announcedBytes(append);
+    const written = await readAt(file, append.start, append.end - append.start + 1);
+    const stays = written.equals(announced) && !evenIfWhole;
+    // After a power cut, blocks that never reached the disk read as zeros.
+    if (!stays && written.every((byte, at) => byte === announced[at] || byte === 0)) {
+      await file.truncate(append.start);
+    }
+    await file.datasync();
+    return stays;
   }
 
   private pack(lines: Buffer): Promise<Buffer> {

@@ -1,0 +1,201 @@
+import * as fs from 'node:fs';
+import { open as openFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { DAY } from '@amba/common';
+import { tempDir, until } from '@amba/testing';
+import { FileSink } from './file-sink.ts';
+
+let folder;
+beforeEach(() => void (folder = tempDir()));
+
+const at = (name) => join(folder, name);
+const records = (...values) => values.map((value) => ({ key: '1', value }));
+
+function open(name, { header, timeoutMs = 15_000, ...config } = {}) {
+  const defaults = { path: at(name), gzip: name.endsWith('.gz'), rotateSize: 1e9 };
+  const sink = new FileSink({ ...defaults, ...config }, header, timeoutMs);
+  onTestFinished(() => sink.close());
+  return sink;
+}
+
+async function writeOnce(name, config, ...values) {
+  const sink = open(name, config);
+  await sink.write(records(...values));
+  await sink.close();
+}
+
+const names = () =>
+  fs
+    .readdirSync(folder)
+    .filter((name) => !name.startsWith('.'))
+    .sort();
+
+function read(name) {
+  const bytes = fs.readFileSync(at(name));
+  return String(name.endsWith('.gz') ? gunzipSync(bytes) : bytes);
+}
+
+/** Rotated files, oldest first, and then the live one. */
+const contents = () => names().map(read);
+
+function setClock(time) {
+  vi.useFakeTimers({ toFake: ['Date'], now: time });
+  onTestFinished(() => vi.useRealTimers());
+}
+
+async function spyOnFiles(method) {
+  const file = await openFile(import.meta.filename);
+  await file.close();
+  const spy = vi.spyOn(Object.getPrototypeOf(file), method);
+  onTestFinished(() => spy.mockRestore());
+  return spy;
+}
+
+test.each(['new/folder/a.txt', 'a.txt.gz'])('%s is appended to across restarts', async (name) => {
+  await writeOnce(name, {}, 'é', Buffer.from('b'));
+  await writeOnce(name, {}, 'c');
+  expect(read(name)).toBe('é\nb\nc\n');
+});
+
+test('replicas take a file each, and a freed one is used again', async () => {
+  const [first, second] = [open('a.txt'), open('a.txt')];
+  await first.maintain();
+  await Promise.all([first.write(records('1')), second.write(records('2'))]);
+  await first.close();
+  await writeOnce('a.txt', {}, '3');
+  expect([read('a.txt'), read('a.2.txt')]).toEqual(['1\n3\n', '2\n']);
+});
+
+test("a replica keeps out of another output's file that is named like its own", async () => {
+  await writeOnce('a.2.txt', {}, 'other');
+  await open('a.txt').maintain();
+  await writeOnce('a.txt', {}, 'replica');
+  expect([read('a.2.txt'), read('a.3.txt')]).toEqual(['other\n', 'replica\n']);
+});
+
+test('a record is not glued to a last line without a newline', async () => {
+  fs.writeFileSync(at('a.txt'), 'notes');
+  await writeOnce('a.txt', {}, 'a');
+  expect(contents()).toEqual(['notes\na\n']);
+});
+
+test('a gzip file from elsewhere, which may be cut short, is set aside unchanged', async () => {
+  const cut = gzipSync('old\n').subarray(0, -4);
+  fs.writeFileSync(at('a.gz'), cut);
+  await writeOnce('a.gz', {}, 'a');
+  expect(fs.readFileSync(at(names()[0]))).toEqual(cut);
+  expect(read('a.gz')).toBe('a\n');
+});
+
+test.each(['a.csv', 'a.csv.gz'])(
+  '%s has one header, and other columns start a new file',
+  async (name) => {
+    await writeOnce(name, { header: 'id,text' }, '1,a');
+    await writeOnce(name, { header: 'id,text' }, '2,b');
+    await writeOnce(name, { header: 'id' }, '3');
+    expect(contents()).toEqual(['id,text\n1,a\n2,b\n', 'id\n3\n']);
+  },
+);
+
+test('a header is recognised as a spreadsheet saves it', async () => {
+  fs.writeFileSync(at('a.csv'), '\ufeffid\r\n1\r\n');
+  await writeOnce('a.csv', { header: 'id' }, '2');
+  expect(contents()).toEqual(['\ufeffid\r\n1\r\n2\n']);
+});
+
+test.each([
+  ['moved', () => fs.renameSync(at('a.csv'), at('moved'))],
+  ['deleted', () => fs.rmSync(at('a.csv'))],
+  ['emptied', () => fs.truncateSync(at('a.csv'))],
+  ['deleted with its folder', () => fs.rmSync(folder, { recursive: true })],
+])('a file that is %s is started again, and still held', async (_, interfere) => {
+  const sink = open('a.csv', { header: 'id' });
+  await sink.write(records('1'));
+  interfere();
+  await sink.write(records('2'));
+  await writeOnce('a.csv', { header: 'id' }, '3');
+  expect([read('a.csv'), read('a.2.csv')]).toEqual(['id\n2\n', 'id\n3\n']);
+});
+
+test('rotation by size keeps records whole, and overwrites nothing within one millisecond', async () => {
+  setClock(Date.parse('2026-11-05T09:30:00Z'));
+  await writeOnce('a.txt', { rotateSize: 8 }, 'one', 'two', 'much too long', 'end');
+  expect(names()).toEqual(['a.20261105T093000.000Z.txt', 'a.20261105T093000.001Z.txt', 'a.txt']);
+  expect(contents()).toEqual(['one\ntwo\n', 'much too long\n', 'end\n']);
+});
+
+test('rotation by time happens at UTC midnight without a tweet, also for a replica that left', async () => {
+  const sink = open('a.txt', { rotateEvery: DAY });
+  await sink.write(records('1'));
+  await writeOnce('a.txt', {}, '2');
+  const morning = new Date('2026-11-05T08:00:00Z');
+  for (const name of names()) fs.utimesSync(at(name), morning, morning);
+  setClock(Date.parse('2026-11-05T23:59:59Z'));
+  await sink.maintain();
+  expect(names()).toEqual(['a.2.txt', 'a.txt']);
+  setClock(Date.parse('2026-11-06T00:00:01Z'));
+  await sink.maintain();
+  expect(names()).toEqual(['a.20261106T000001.000Z.2.txt', 'a.20261106T000001.000Z.txt']);
+});
+
+test("only a retention deletes, and only this output's old rotated files", async () => {
+  setClock(Date.parse('2026-11-05T00:00:00Z'));
+  const kept = ['a.20261104T120000.000Z.txt', 'a.txt', 'b.20200101T000000.000Z.txt'];
+  const expired = ['a.20261103T000000.000Z.txt', 'a.20261103T000000.000Z.2.txt'];
+  for (const name of [...kept, ...expired]) fs.writeFileSync(at(name), 'a\n');
+  await open('a.txt').maintain();
+  expect(names()).toHaveLength(5);
+  await open('a.txt', { retention: DAY }).maintain();
+  expect(names()).toEqual(kept);
+});
+
+test.each([
+  ['a folder', () => fs.mkdirSync(at('a')), 'a'],
+  ['below a file', () => fs.writeFileSync(at('a'), ''), 'a/b.txt'],
+])('a path that is %s is named until it is mended', async (_, spoil, name) => {
+  spoil();
+  const sink = open(name);
+  await expect(sink.maintain()).rejects.toThrow(`Cannot write to ${at(name)}`);
+  fs.rmSync(at('a'), { recursive: true });
+  await sink.write(records('a'));
+  expect(read(name)).toBe('a\n');
+});
+
+test('a failed sync undoes its records, and the repeat skips those that were durable', async () => {
+  const sink = open('a.txt', { rotateSize: 4 });
+  const sync = await spyOnFiles('datasync');
+  // Each append syncs the sidecar and then the file.
+  for (let call = 0; call < 3; call++) sync.mockResolvedValueOnce();
+  sync.mockRejectedValueOnce(new Error('EIO'));
+  const batch = records('one', 'two');
+  await expect(sink.write(batch)).rejects.toThrow('EIO');
+  expect(contents()).toEqual(['one\n', '']);
+  await sink.write(batch);
+  expect(contents()).toEqual(['one\n', 'two\n']);
+});
+
+test('a write that was overdue but finished is not repeated', async () => {
+  const sink = open('a.txt', { timeoutMs: 100 });
+  let wake;
+  (await spyOnFiles('datasync')).mockImplementationOnce(() => new Promise((done) => (wake = done)));
+  const batch = records('a');
+  await expect(sink.write(batch)).rejects.toThrow('the disk took over');
+  (await until(() => wake))();
+  await until(() => sink.write(batch));
+  expect(contents()).toEqual(['a\n']);
+});
+
+test('closing gives up a write that is stuck, whose file stays held', async () => {
+  const sink = open('a.txt', { timeoutMs: 3_600_000 });
+  let wake;
+  (await spyOnFiles('datasync')).mockImplementationOnce(() => new Promise((done) => (wake = done)));
+  const writing = sink.write(records('a')).catch((error) => error);
+  await until(() => wake);
+  await sink.close();
+  expect((await writing).message).toContain('closed');
+  await writeOnce('a.txt', {}, 'b');
+  expect(read('a.2.txt')).toBe('b\n');
+  wake();
+});
