@@ -1,0 +1,99 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type Server } from 'node:http';
+import { BlockList, isIPv6, type AddressInfo } from 'node:net';
+import { duration, sleep } from '@amba/common';
+import type { Worker } from '@amba/worker';
+import type { View } from './view.ts';
+
+interface Reply {
+  status?: number;
+  type?: string;
+  body: string;
+}
+
+type Routes = Map<string, () => Promise<Reply>>;
+
+const HEADERS = {
+  'Cache-Control': 'no-store',
+  'Content-Security-Policy':
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; " +
+    "img-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+  'Cross-Origin-Resource-Policy': 'same-origin',
+  'X-Content-Type-Options': 'nosniff',
+};
+
+/** Serves the page, the metrics and the health check until the worker stops. */
+export async function serve(worker: Worker, view: () => Promise<View>): Promise<void> {
+  const routes = routesOf(worker, view);
+  const server = createServer((request, response) => {
+    void answer(request, server, routes)
+      .catch((error: unknown): Reply => ({ status: 500, body: `${worker.explain(error)}\n` }))
+      .then(({ status = 200, type = 'text/plain; charset=utf-8', body }) => {
+        const content = { 'Content-Type': type, 'Content-Length': Buffer.byteLength(body) };
+        response.writeHead(status, { ...HEADERS, ...content, Allow: 'GET, HEAD' }).end(body);
+      });
+  });
+  await keepTryingToListen(server, worker);
+  if (!worker.signal.aborted) await once(worker.signal, 'abort');
+  server.close();
+  server.closeAllConnections();
+}
+
+/** Watching matters more than serving, so a port that is taken never stops the monitor. */
+async function keepTryingToListen(server: Server, { config, log, signal }: Worker): Promise<void> {
+  const { host, port, checkEvery } = config.monitor;
+  for (let attempt = 1; !signal.aborted; attempt++) {
+    try {
+      await once(server.listen(port, host), 'listening');
+      const bound = (server.address() as AddressInfo).port;
+      log.info({ url: `http://${isIPv6(host) ? `[${host}]` : host}:${bound}/` }, 'status page');
+      return;
+    } catch (error) {
+      const cause = (error as Error).message;
+      if (attempt === 1) log.warn({ cause }, 'cannot serve the status page; will keep trying');
+      await sleep(checkEvery, signal);
+    }
+  }
+}
+
+async function answer(request: IncomingMessage, server: Server, routes: Routes): Promise<Reply> {
+  const { method, url = '', headers } = request;
+  // Otherwise a web site could point its own name at 127.0.0.1 and read all this from a browser.
+  if (isLoopback((server.address() as AddressInfo).address) && !namesLoopback(headers.host)) {
+    return { status: 403, body: 'The Host header must be localhost or a loopback address.\n' };
+  }
+  if (method !== 'GET' && method !== 'HEAD') return { status: 405, body: 'This is read-only.\n' };
+  const route = routes.get(url.replace(/\?.*/, ''));
+  return route ? route() : { status: 404, body: 'Try /, /status.json, /metrics or /healthz.\n' };
+}
+
+function isLoopback(address: string): boolean {
+  const loopback = new BlockList();
+  loopback.addSubnet('127.0.0.0', 8);
+  loopback.addAddress('::1', 'ipv6');
+  return loopback.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
+}
+
+function namesLoopback(header = ''): boolean {
+  const name = header.replace(/:\d*$/, '').replace(/^\[(.*)\]$/, '$1');
+  return /^([\w-]+\.)*localhost\.?$/i.test(name) || isLoopback(name);
+}
+
+function routesOf(worker: Worker, view: () => Promise<View>): Routes {
+  return new Map<string, () => Promise<Reply>>([
+    [
+      '/status.json',
+      async () => ({ type: 'application/json', body: JSON.stringify(await view()) }),
+    ],
+    ['/healthz', async () => health(await view(), worker)],
+  ]);
+}
+
+function health({ at, healthy, problems }: View, { redis, config }: Worker): Reply {
+  const ageMs = redis.now() - at;
+  const stale = ageMs > config.monitor.stallAfter;
+  if (healthy && !stale) return { body: 'ok\n' };
+  const late = `The monitor has not looked ${at ? `for ${duration(ageMs)}` : 'yet'}`;
+  const lines = [...(stale ? [late] : []), ...problems.map(({ title }) => title)];
+  return { status: 503, body: `${lines.join('\n')}\n` };
+}
