@@ -13,9 +13,8 @@ function unicodeEscape(character: string): string {
   return character.replace(/[^]/g, (unit) => `\\u${hex(unit)}`);
 }
 
-/** JSON that is one line for every reader. */
-export function jsonLine(value: unknown): string {
-  let json = JSON.stringify(value);
+/** The same JSON, as one line for every reader. */
+export function oneLine(json: string): string {
   for (const character of UNICODE_BREAKS) {
     if (json.includes(character)) json = json.replaceAll(character, unicodeEscape);
   }

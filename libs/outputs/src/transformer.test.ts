@@ -74,7 +74,7 @@ describe('fields', () => {
     ['public_metrics', '{"like_count":0}'],
     ['entities.hashtags.tag, entities.hashtags.2.tag', '["a","b"]|b'],
     ['withheld.copyright, conversation_id, entities.hashtags.9.tag', '||'],
-    ['entities.constructor, text.length, data.__proto__', '||'],
+    ['entities.constructor, note_tweet.text.length, data.__proto__', '||'],
   ])('%s', async (fields, record) => {
     expect(await recordOf({ fields })).toBe(record);
   });

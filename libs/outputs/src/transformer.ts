@@ -1,7 +1,7 @@
 import { stringify } from 'csv-stringify/sync';
 import type { TransformerConfig } from '@amba/config';
-import { toAmbaEvent, type Tweet } from '@amba/events';
-import { jsonLine, textEscaper } from './escaping.ts';
+import { eventJson, type Tweet } from '@amba/events';
+import { oneLine, textEscaper } from './escaping.ts';
 import { fieldReader } from './fields.ts';
 import { loadUserModule } from './user-module.ts';
 
@@ -22,7 +22,7 @@ export interface RecordTransformer {
 export async function createTransformer(config: TransformerConfig): Promise<RecordTransformer> {
   switch (config.format) {
     case 'amba-event':
-      return { transform: ({ tweet, receivedAt }) => jsonLine(toAmbaEvent(tweet, receivedAt)) };
+      return { transform: ({ tweet, receivedAt }) => oneLine(eventJson(tweet, receivedAt)) };
     case 'raw':
       return { transform: ({ line }) => line };
     case 'text':
@@ -74,7 +74,7 @@ function asJsonLines(fields: string[]): RecordTransformer {
     transform({ tweet, receivedAt }) {
       const record: Record<string, unknown> = {};
       for (const [field, read] of readers) record[field] = read(tweet, receivedAt) ?? null;
-      return jsonLine(record);
+      return oneLine(JSON.stringify(record));
     },
   };
 }

@@ -2,7 +2,7 @@ import { stat } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
 import { describeError, UserError } from '@amba/common';
 import type { Tweet } from '@amba/events';
-import { hasLineBreak, jsonLine } from './escaping.ts';
+import { hasLineBreak, oneLine } from './escaping.ts';
 
 export async function loadUserModule(path: string): Promise<(tweet: Tweet) => string | undefined> {
   const exported = await importDefault(path).catch((cause: unknown) => {
@@ -45,5 +45,5 @@ function toRecord(result: unknown, path: string): string | undefined {
   if (Symbol.iterator in result && !Array.isArray(result)) {
     return refuse(`a ${result.constructor.name || 'generator'}`);
   }
-  return jsonLine(result);
+  return oneLine(JSON.stringify(result));
 }

@@ -4,11 +4,11 @@ import { describeError, MINUTE, withDeadline } from '@amba/common';
 import type { FileSinkConfig } from '@amba/config';
 import type { Refusal, Sink, SinkRecord } from '../sink.ts';
 import { makeFolder, statIfPresent, unlessMissing } from './disk.ts';
+import { LinePacker } from './line-packer.ts';
 import { FileNames } from './names.ts';
 import { Sidecar } from './sidecar.ts';
 import { isFromEarlierPeriod, Slot } from './slot.ts';
 
-const NEWLINE = Buffer.from('\n');
 const CLOSE_LIMIT_MS = 800;
 const CLOSED = 'the output is closed';
 
@@ -26,6 +26,7 @@ export class FileSink implements Sink {
   private readonly names: FileNames;
   /** How many records of an array are durable, while its write has not yet succeeded. */
   private readonly written = new WeakMap<readonly SinkRecord[], { count: number }>();
+  private readonly packer = new LinePacker();
   private slot?: Slot;
   private queue: Promise<void> = Promise.resolve();
   /** Rejects the latest call. */
@@ -56,7 +57,10 @@ export class FileSink implements Sink {
     this.written.set(records, done);
     while (done.count < records.length) {
       await this.inTurn(async () => {
-        const { lines, count } = toLines(records.slice(done.count), this.config.rotateSize);
+        const { lines, count } = this.packer.pack(
+          records.slice(done.count),
+          this.config.rotateSize,
+        );
         if (count > 0) await (await this.holdSlot()).append(lines);
         done.count += count;
       });
@@ -156,17 +160,4 @@ export class FileSink implements Sink {
     }
     this.sweptAt = now;
   }
-}
-
-/** The first records that fit the limit together, and at least one. */
-function toLines(records: SinkRecord[], maxBytes: number): { lines: Buffer; count: number } {
-  const pieces: Buffer[] = [];
-  let bytes = 0;
-  for (const { value } of records) {
-    const line = typeof value === 'string' ? Buffer.from(value) : value;
-    bytes += line.length + 1;
-    if (bytes > maxBytes && pieces.length > 0) break;
-    pieces.push(line, NEWLINE);
-  }
-  return { lines: Buffer.concat(pieces), count: pieces.length / 2 };
 }
