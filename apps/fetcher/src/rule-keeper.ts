@@ -34,12 +34,12 @@ export class RuleKeeper {
       this.problem = undefined;
       if (this.none) this.retryIn(RETRY_MS);
     } catch (error) {
-      if (!(error instanceof XError || error instanceof UserError)) throw error;
+      if (!(error instanceof UserError)) throw error;
       if (this.worker.signal.aborted) return;
       log.error({ cause: error.message }, 'cannot check or apply the rules');
       this.none = false;
       // What X has refused once it would refuse again; an outage passes.
-      const refused = error instanceof UserError || error.kind === 'invalid-request';
+      const refused = !(error instanceof XError) || error.kind === 'invalid-request';
       if (refused) this.problem = error.message;
       else this.retryIn(4 * RETRY_MS);
     }

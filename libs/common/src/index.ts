@@ -1,3 +1,5 @@
 export * from './errors.ts';
 export * from './lines.ts';
+export * from './numbers.ts';
 export * from './time.ts';
+export * from './version.ts';

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { UserError } from '@amba/common';
+import type { RuleLimits } from '@amba/rules';
 import * as z from 'zod';
 import { COMPANIONS, environmentSchema, type Environment } from './environment.ts';
 import type { OutputConfig } from './outputs.ts';
@@ -126,6 +127,10 @@ function anchor({ tags, transformer, sink }: OutputConfig, baseDir: string): Out
         : transformer,
     sink: sink.kind === 'file' ? { ...sink, path: resolve(baseDir, sink.path) } : sink,
   };
+}
+
+export function ruleLimits({ x }: Config): RuleLimits {
+  return { maxLength: x.ruleLength, maxCount: x.ruleCount };
 }
 
 /** The Kafka topics that the outputs write to. With none, Kafka is not needed at all. */

@@ -5,4 +5,3 @@ export * from './load.ts';
 export * from './outputs.ts';
 export * from './required.ts';
 export * from './secrets.ts';
-export * from './version.ts';

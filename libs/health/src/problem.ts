@@ -1,3 +1,5 @@
+import { grouped } from '@amba/common';
+
 /** Something that a person should know. */
 export interface Problem {
   /** The same problem always has the same key, which is what keeps it to one alert. */
@@ -19,5 +21,4 @@ export function when(condition: unknown, problem: () => Problem): Problem[] {
   return condition ? [problem()] : [];
 }
 
-export const tweets = (count: number): string =>
-  `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} tweet${count === 1 ? '' : 's'}`;
+export const tweets = (count: number): string => `${grouped(count)} tweet${count === 1 ? '' : 's'}`;

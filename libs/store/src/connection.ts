@@ -1,11 +1,11 @@
-import { describeError } from '@amba/common';
+import { describeError, UserError } from '@amba/common';
 import { requireRedisUrl, type Config } from '@amba/config';
 import { Redis } from 'ioredis';
 
 export type Argument = string | number | Buffer;
 
 /** Redis could not be reached, or refused. The message names the cause. */
-export class RedisError extends Error {
+export class RedisError extends UserError {
   get full(): boolean {
     return this.message.includes('OOM ');
   }

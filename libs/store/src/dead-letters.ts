@@ -22,11 +22,10 @@ function decodeDeadLetter(stored: Buffer): DeadLetter {
   return { ...about, line: stored.subarray(end + 1) };
 }
 
-const byArrival = new Intl.Collator('en', { numeric: true });
-
 /** The ids of all dead letters, oldest first. */
 export async function listDeadLetters(redis: Connection): Promise<string[]> {
   const ids = await redis.run((client) => client.hkeys(KEYS.deadLetters));
+  const byArrival = new Intl.Collator('en', { numeric: true });
   return ids.sort((a, b) => byArrival.compare(a, b));
 }
 

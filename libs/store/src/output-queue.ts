@@ -6,8 +6,8 @@ import { KEYS } from './keys.ts';
 
 /** A tweet as one entry brought it. */
 export interface Claim {
-  key: string;
-  entryId: string;
+  readonly key: string;
+  readonly entryId: string;
 }
 
 /** What became of a batch. */

@@ -92,7 +92,7 @@ export async function readSnapshot(redis: Connection): Promise<Snapshot> {
   return {
     at,
     createdAt: Number(totals.createdAt),
-    slots: slots.readable.sort((a, b) => a.id.localeCompare(b.id)),
+    slots: slots.readable.sort((a, b) => (a.id < b.id ? -1 : 1)),
     reports: reports.readable,
     corrupt: [...slots.corrupt, ...reports.corrupt],
     outputs,

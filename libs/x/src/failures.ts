@@ -1,3 +1,4 @@
+import { UserError } from '@amba/common';
 import type { Trouble } from '@amba/store';
 
 const RETRYING = 'No action is needed: the fetcher tries again by itself.';
@@ -62,7 +63,7 @@ const FAILURES = {
 export type FailureKind = keyof typeof FAILURES;
 
 /** X refused, or could not be heard. It carries words only: the library's errors hold the token. */
-export class XError extends Error {
+export class XError extends UserError {
   constructor(
     readonly kind: FailureKind,
     detail = '',
@@ -72,6 +73,7 @@ export class XError extends Error {
     readonly parameters: string[] = [],
   ) {
     super(FAILURES[kind].cause + (detail && ` (${detail.slice(0, 300)})`));
+    if (this.trouble.blocking) this.advice = this.trouble.remedy;
   }
 
   get trouble(): Trouble {

@@ -1,18 +1,11 @@
 import { UserError } from '@amba/common';
-import type { Config } from '@amba/config';
-import { packRules, planRules, type Rule, type RuleLimits, type RulePlan } from '@amba/rules';
+import { ruleLimits, type Config } from '@amba/config';
+import { packRules, planRules, type RulePlan } from '@amba/rules';
 import type { RuleRefusal, XApi } from './api.ts';
 
-function limitsOf({ x }: Config): RuleLimits {
-  return { maxLength: x.ruleLength, maxCount: x.ruleCount };
-}
-
-export function wantedRules(config: Config): Rule[] {
-  return packRules(config.rules, limitsOf(config));
-}
-
 export async function planFor(api: XApi, config: Config): Promise<RulePlan> {
-  return planRules(wantedRules(config), await api.listRules(), limitsOf(config));
+  const limits = ruleLimits(config);
+  return planRules(packRules(config.rules, limits), await api.listRules(), limits);
 }
 
 /** Asks X whether it would take the plan's new rules, and changes nothing. */

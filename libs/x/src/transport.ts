@@ -1,7 +1,7 @@
 import { Agent as HttpAgent } from 'node:http';
 import { Agent as HttpsAgent } from 'node:https';
-import { describeError, duration, SECOND } from '@amba/common';
-import { redactor, requireToken, VERSION, type Config } from '@amba/config';
+import { describeError, duration, SECOND, VERSION } from '@amba/common';
+import { redactor, requireToken, type Config } from '@amba/config';
 import { HttpsProxyAgent } from 'https-proxy-agent';
 import {
   ApiPartialResponseError,

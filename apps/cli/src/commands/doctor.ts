@@ -1,0 +1,125 @@
+import { accessSync, constants, existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { channelsOf, checkMail, compose, send } from '@amba/alerts';
+import { describeError, explainToUser, UserError } from '@amba/common';
+import { redactor, type Config, type OutputConfig } from '@amba/config';
+import { redisProblems } from '@amba/health';
+import { checkKafka } from '@amba/kafka';
+import { createTransformer } from '@amba/outputs';
+import { readServerInfo, RedisError, withRedis } from '@amba/store';
+import { checkPlan, planFor, XApi, XError } from '@amba/x';
+import { targetConfig, type TargetFlags } from '../local/running.ts';
+import { print } from '../terminal.ts';
+
+/** What was found. A check that fails throws, with the cause and the fix. */
+type Finding = { ok: string } | { note: string };
+type Check = [subject: string, run: () => Promise<Finding>];
+
+export async function doctor(flags: TargetFlags & { sendTest?: boolean }): Promise<number> {
+  const config = targetConfig(flags, 'token');
+  const checks: Check[] = [
+    ['Configuration', () => Promise.resolve({ ok: 'valid' })],
+    ['Token and rules', () => checkRules(config)],
+    ['Redis', () => checkRedis(config)],
+    ...Object.entries(config.outputs).map(([name, output]): Check => [
+      `Output ${name}`,
+      () => checkOutput(config, output),
+    ]),
+    ['Alerts', () => checkAlerts(config, flags.sendTest)],
+  ];
+  let failed = false;
+  for (const [subject, run] of checks) {
+    const [label, text] = await run().then(
+      (finding) => ('ok' in finding ? ['ok', finding.ok] : ['note', finding.note]),
+      (error: unknown) => ['FAIL', explainToUser(error)],
+    );
+    failed ||= label === 'FAIL';
+    await print(
+      redactor(config)(`${label!.padEnd(5)}${subject}: ${text!.replaceAll('\n', '\n     ')}`),
+    );
+  }
+  return failed ? 1 : 0;
+}
+
+async function checkRules(config: Config): Promise<Finding> {
+  const api = new XApi(config);
+  if (config.rules.length === 0) {
+    const { length } = await api.listRules();
+    if (length === 0) throw new XError('no-rules');
+    return { ok: `X takes the token; the account's rules (${length}) are used as they are` };
+  }
+  const plan = await planFor(api, config);
+  await checkPlan(api, plan);
+  const { add, remove, foreign } = plan;
+  const notes = [
+    add.length + remove.length > 0 &&
+      `the fetcher will add ${add.length} and delete ${remove.length} at its next start`,
+    foreign.length > 0 && `rules that are not ours (${foreign.length}) also match, and are billed`,
+  ].filter(Boolean);
+  if (notes.length === 0) return { ok: 'X takes the token, and the rules are as configured' };
+  return { note: `${notes.join('; ')}. See "amba-twitter rules plan".` };
+}
+
+async function checkRedis(config: Config): Promise<Finding> {
+  if (!config.redis.url) return { note: 'REDIS_URL is not set: "up" starts a local Redis' };
+  const server = await withRedis(config, readServerInfo).catch((error: RedisError) => {
+    throw new UserError(`${error.message}\nCheck REDIS_URL, and that Redis is running.`);
+  });
+  if (Number.parseInt(server.version, 10) < 7) {
+    throw new UserError(`version ${server.version} is too old.\nUse Redis 7.0 or later.`);
+  }
+  const problems = redisProblems(server, [], config.monitor);
+  if (problems.length === 0)
+    return { ok: `${server.version}, append-only, ${server.evictionPolicy}` };
+  throw new UserError(problems.map(({ detail, remedy }) => `${detail} ${remedy}`).join('\n'));
+}
+
+async function checkOutput(config: Config, { transformer, sink }: OutputConfig): Promise<Finding> {
+  await createTransformer(transformer);
+  if (sink.kind === 'file') {
+    let nearest = sink.path;
+    while (!existsSync(nearest)) nearest = dirname(nearest);
+    try {
+      accessSync(nearest, constants.W_OK);
+    } catch {
+      throw new UserError(`cannot write to ${nearest}.\nChange its owner or the output's path.`);
+    }
+    return { ok: `${sink.path} can be written` };
+  }
+  if (config.kafka.brokers.length === 0) {
+    return { note: 'KAFKA_BROKERS is not set: "up" starts a local Kafka' };
+  }
+  const { missingTopics } = await checkKafka(config.kafka, [sink.topic]);
+  if (missingTopics.length === 0) return { ok: `Kafka has the topic ${sink.topic}` };
+  return { note: `Kafka has no topic ${sink.topic} yet: a parser creates it if it has the right` };
+}
+
+async function checkAlerts({ alerts }: Config, sendTest?: boolean): Promise<Finding> {
+  const channels = channelsOf(alerts);
+  if (channels.length === 0) {
+    return {
+      note: 'nobody is told of a failure. Set SMTP_URL and ALERT_EMAIL_TO, or ALERT_WEBHOOK_URL.',
+    };
+  }
+  const test = {
+    key: 'test',
+    level: 'warning' as const,
+    title: 'This is a test',
+    detail: 'It was sent by "amba-twitter doctor".',
+    remedy: 'No action is needed.',
+    openedAt: Date.now(),
+  };
+  const alert = compose({ opened: [test], recovered: [], standing: [] }, test.openedAt);
+  for (const channel of channels) {
+    try {
+      if (sendTest) await send(alerts, channel, alert);
+      else if (channel === 'mail') await checkMail(alerts);
+    } catch (error) {
+      const setting = channel === 'mail' ? 'SMTP_URL and ALERT_EMAIL_FROM' : 'ALERT_WEBHOOK_URL';
+      throw new UserError(`${describeError(error)}\nCheck ${setting}.`);
+    }
+  }
+  if (sendTest) return { ok: `a test alert went out by ${channels.join(' and ')}` };
+  const verified = alerts.smtpUrl ? 'the mail server takes the login; ' : '';
+  return { ok: `${verified}--send-test sends an alert by ${channels.join(' and ')}` };
+}

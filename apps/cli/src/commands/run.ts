@@ -1,0 +1,10 @@
+import { loadConfig } from '@amba/config';
+import type { Role } from '@amba/store';
+import { createLog } from '@amba/worker';
+import { supervise } from '../supervisor/supervisor.ts';
+import { stopSignal } from '../terminal.ts';
+
+export async function run(role: Role): Promise<void> {
+  const signal = stopSignal();
+  await supervise([role], loadConfig, await createLog(loadConfig(), 'supervisor'), signal);
+}

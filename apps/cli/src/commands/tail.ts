@@ -1,0 +1,102 @@
+import { describeError, isoSeconds, SECOND, sleep, UserError } from '@amba/common';
+import { requireBrokers, type Config, type OutputConfig } from '@amba/config';
+import {
+  authorOf,
+  createdAt,
+  fullText,
+  readLine,
+  toAmbaEvent,
+  toLine,
+  type AmbaEvent,
+  type Tweet,
+} from '@amba/events';
+import { checkKafka, followTopic } from '@amba/kafka';
+import { matchesTags } from '@amba/outputs';
+import { plainTag } from '@amba/rules';
+import { Connection, RedisError, watchEntries } from '@amba/store';
+import { targetConfig, type TargetFlags } from '../local/running.ts';
+import { plain, print, stopSignal } from '../terminal.ts';
+
+interface TailFlags extends TargetFlags {
+  json?: boolean;
+  output?: string;
+  fromBeginning?: boolean;
+}
+
+const BLOCK_MS = 500;
+
+export async function tail(flags: TailFlags): Promise<void> {
+  const signal = stopSignal();
+  const config = targetConfig(flags);
+  const { sink, transformer, tags } = chooseOutput(config, flags.output);
+  if (sink.kind === 'file') return followRedis(config, tags, flags, signal);
+
+  requireBrokers(config);
+  // Following waits out any outage in silence, so a wrong address is named first.
+  await checkKafka(config.kafka, [sink.topic]).catch((error: unknown) => {
+    console.error(`${describeError(error)}\nWaiting for Kafka.`);
+  });
+  const fromBeginning = flags.fromBeginning ?? false;
+  await followTopic(config.kafka, sink.topic, { fromBeginning, signal }, (record) => {
+    if (flags.json) return print(record);
+    const tweet = transformer.format === 'amba-event' ? tweetIn(record) : undefined;
+    return print(tweet ? summary(tweet) : plain(record.toString()));
+  });
+}
+
+function chooseOutput({ outputs }: Config, name: string | undefined): OutputConfig {
+  const candidates = Object.entries(outputs)
+    .filter(([key]) => name === undefined || key === name)
+    .map(([, output]) => output);
+  const chosen = candidates.find(({ sink }) => sink.kind === 'kafka') ?? candidates[0];
+  if (chosen) return chosen;
+  throw new UserError(`--output: choose from ${Object.keys(outputs).join(', ')}`);
+}
+
+/** A file may be on another host or compressed, so its tweets are shown as they pass through Redis. */
+async function followRedis(
+  config: Config,
+  tags: string[] | undefined,
+  { json }: TailFlags,
+  signal: AbortSignal,
+): Promise<void> {
+  const redis = new Connection(config, BLOCK_MS);
+  while (!signal.aborted) {
+    try {
+      for await (const entries of watchEntries(redis, BLOCK_MS)) {
+        if (signal.aborted) break;
+        for (const { lines, receivedAt } of entries) {
+          for (const reading of lines.map((line) => readLine(line))) {
+            if (reading.kind !== 'tweet' || !matchesTags(reading.tweet, tags)) continue;
+            const { tweet } = reading;
+            await print(json ? JSON.stringify(toAmbaEvent(tweet, receivedAt)) : summary(tweet));
+          }
+        }
+      }
+    } catch (error) {
+      if (!(error instanceof RedisError)) throw error;
+      console.error(error.message);
+      await sleep(5 * SECOND, signal);
+    }
+  }
+  redis.close();
+}
+
+/** Other producers may share the topic, so a record need not be one of our events. */
+function tweetIn(record: Buffer): Tweet | undefined {
+  try {
+    const reading = readLine(toLine((JSON.parse(record.toString()) as AmbaEvent).subj.data));
+    return reading.kind === 'tweet' ? reading.tweet : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function summary(tweet: Tweet): string {
+  const author = authorOf(tweet)?.username ?? tweet.author_id ?? 'unknown';
+  const tags = new Set(tweet.matching_rules.flatMap(({ tag }) => (tag ? [plainTag(tag)] : [])));
+  const label = tags.size > 0 ? ` [${[...tags].join(', ')}]` : '';
+  const characters = [...plain(fullText(tweet))];
+  const text = characters.slice(0, 140).join('') + (characters.length > 140 ? '…' : '');
+  return plain(`${isoSeconds(createdAt(tweet))} ${tweet.id} @${author}${label} ${text}`);
+}

@@ -1,0 +1,54 @@
+import { once } from 'node:events';
+import { createInterface } from 'node:readline/promises';
+import { UserError } from '@amba/common';
+import Table from 'cli-table3';
+
+const NO_BORDERS = Object.fromEntries(
+  'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid middle'
+    .split(' ')
+    .map((part) => [part, '']),
+);
+
+/** Tweets, tags and X's messages are other people's text, and must not steer the terminal. */
+export function plain(text: string): string {
+  return text.replace(/[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]+/gu, ' ');
+}
+
+export function table(head: string[], rows: (string | number)[][]): string {
+  const style = { head: [], border: [], 'padding-left': 0, 'padding-right': 2, compact: true };
+  const layout = new Table({ head, chars: NO_BORDERS, style });
+  for (const row of rows) layout.push(row.map((cell) => plain(String(cell))));
+  return layout.toString().replace(/ +$/gm, '');
+}
+
+/** Writes a line to standard output at the reader's pace, and ends quietly when it has had enough. */
+export async function print(line: string | Buffer): Promise<void> {
+  if (process.stdout.listenerCount('error') === 0) process.stdout.on('error', endQuietly);
+  const whole = typeof line === 'string' ? `${line}\n` : Buffer.concat([line, Buffer.from('\n')]);
+  if (!process.stdout.write(whole)) await once(process.stdout, 'drain');
+}
+
+function endQuietly(error: NodeJS.ErrnoException): void {
+  if (error.code !== 'EPIPE') throw error;
+  process.exit();
+}
+
+export async function confirm(question: string, { yes }: { yes?: boolean }): Promise<void> {
+  if (yes) return;
+  if (!process.stdin.isTTY) throw new UserError('Nothing was done. Add --yes to go ahead.');
+  const prompt = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await prompt.question(`${question} [y/N] `).catch(() => '');
+  prompt.close();
+  if (!/^y(es)?$/i.test(answer.trim())) throw new UserError('Nothing was done.');
+}
+
+/** Aborts on Ctrl-C, on TERM, and when the terminal or the parent process goes away. */
+export function stopSignal(): AbortSignal {
+  const stop = new AbortController();
+  for (const event of ['SIGINT', 'SIGTERM', 'SIGHUP', 'disconnect']) {
+    process.on(event, () => stop.abort());
+  }
+  // A channel to the parent must not by itself keep this process alive.
+  process.channel?.unref();
+  return stop.signal;
+}
