@@ -64,13 +64,15 @@ function tweetsOf(frame: Frame, receivedAt: number, findings: Findings): Archive
     findings.notice(split.notice);
     return [];
   }
-  return split.messages.flatMap((message) => {
-    const reading = readMessage(message);
-    if (reading.kind === 'broken') return reject(reading.reason);
-    const { tweet } = reading;
-    const isStreamLine = message === frame.value && !frame.bytes.includes(0x0a);
-    return isStreamLine ? { tweet, line: frame.bytes, receivedAt } : new Remade(tweet, receivedAt);
-  });
+  const isStreamLine = split.messages[0] === frame.value && !frame.text.includes('\n');
+  const items: ArchivedTweet[] = [];
+  for (const message of split.messages) {
+    const reading = readMessage(message, isStreamLine ? frame.text : undefined);
+    if (reading.kind === 'broken') reject(reading.reason);
+    else if (isStreamLine) items.push({ tweet: reading.tweet, line: frame.bytes, receivedAt });
+    else items.push(new Remade(reading.tweet, receivedAt));
+  }
+  return items;
 }
 
 class Remade implements ArchivedTweet {

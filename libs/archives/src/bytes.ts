@@ -4,7 +4,7 @@ import { describeError, UserError } from '@amba/common';
 
 type Chunks = AsyncIterable<Buffer>;
 
-export const CHUNK_BYTES = 256 * 1024;
+export const CHUNK_BYTES = 128 * 1024;
 const SIGNATURE_BYTES = 4;
 
 /** What people bring that we do not read, by how its bytes begin in hexadecimal. */

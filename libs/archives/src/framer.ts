@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { describeError, LineFramer } from '@amba/common';
-import { parseJson } from '@amba/events';
+import { parseJson, type Parsed } from '@amba/events';
 
 /** A page of 500 tweets with every expansion is about 3 MB. */
 export const MAX_RECORD_BYTES = 32 * 1024 * 1024;
@@ -9,12 +9,10 @@ const PART_BYTES = 2 * 1024 * 1024;
 
 const BOM = Buffer.from('\ufeff');
 const NEWLINE = Buffer.from('\n');
-const [SPACE, QUOTE, COMMA, BACKSLASH] = [0x20, 0x22, 0x2c, 0x5c];
+const [TAB, CR, SPACE, QUOTE, COMMA, BACKSLASH] = [0x09, 0x0d, 0x20, 0x22, 0x2c, 0x5c];
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 
-export type Frame = { lineNumber: number } & (
-  { value: unknown; bytes: Buffer } | { problem: string }
-);
+export type Frame = { lineNumber: number } & ((Parsed & { bytes: Buffer }) | { problem: string });
 
 interface OpenRecord {
   readonly lineNumber: number;
@@ -71,7 +69,7 @@ export class RecordFramer {
     this.skipLine = false;
     // On any line, since files that each begin with a BOM get concatenated.
     const line = raw[0] === BOM[0] && BOM.equals(raw.subarray(0, 3)) ? raw.subarray(3) : raw;
-    const indent = line.findIndex((byte) => byte > SPACE);
+    const indent = line.findIndex(isVisible);
     if (indent === -1) return;
 
     if (this.open && interrupts(this.open, line, indent, this.indent)) this.abandon(this.open);
@@ -96,7 +94,7 @@ export class RecordFramer {
   private passSeparator(byte: number): boolean {
     if (byte === OPEN_ARRAY) this.openArrays++;
     else if (byte === CLOSE_ARRAY && this.openArrays > 0) this.openArrays--;
-    else return byte <= SPACE || byte === COMMA;
+    else return !isVisible(byte) || byte === COMMA;
     return true;
   }
 
@@ -106,7 +104,7 @@ export class RecordFramer {
       return this.reject('not a JSON object');
     }
     const { lineNumber, indent } = this;
-    const pretty = part.findLastIndex((byte) => byte > SPACE) === at;
+    const pretty = part.findLastIndex(isVisible) === at;
     const progress = { pieces: [], sizeBytes: 0, depth: 0, inString: false, escaped: false };
     this.open = { lineNumber, indent, pretty, ...progress };
   }
@@ -140,6 +138,10 @@ export class RecordFramer {
   private reject(problem: string, lineNumber = this.lineNumber): void {
     this.frames.push({ lineNumber, problem });
   }
+}
+
+function isVisible(byte: number): boolean {
+  return byte !== SPACE && byte !== TAB && byte !== CR;
 }
 
 /** Whether the layout shows that this line starts afresh, so that the open record was cut off. */
@@ -178,7 +180,8 @@ function hold(record: OpenRecord, piece: Buffer): void {
 function parse(bytes: Buffer, lineNumber: number): Frame {
   if (!isUtf8(bytes)) return { lineNumber, problem: 'not UTF-8: save the file in that encoding' };
   try {
-    return { lineNumber, bytes, value: parseJson(bytes.toString()) };
+    const { value, text } = parseJson(bytes.toString());
+    return { lineNumber, bytes, value, text };
   } catch (error) {
     return { lineNumber, problem: describeError(error) };
   }

@@ -1,5 +1,6 @@
 export { toAmbaEvent } from './event.ts';
-export { parseJson } from './json.ts';
+export { eventJson } from './event-json.ts';
+export { parseJson, type Parsed } from './json.ts';
 export type { Notice } from './notices.ts';
 export * from './public.ts';
 export { readLine, readMessage, toLine, type Reading } from './read.ts';

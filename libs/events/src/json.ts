@@ -1,7 +1,13 @@
 export type JsonObject = Record<string, unknown>;
 
+export interface Parsed {
+  value: unknown;
+  /** The JSON of exactly that value. */
+  text: string;
+}
+
 /** Flattened tweets reach about 15 levels. JSON.stringify overflows the stack at a few thousand. */
-export const MAX_NESTING = 100;
+const MAX_NESTING = 100;
 
 const ID_KEY = /(?:^|_)ids?$/;
 // A quote inside a string is escaped, so this can only match a key and its number or numbers.
@@ -22,11 +28,12 @@ export function objectsIn(list: unknown): JsonObject[] {
 }
 
 /** JSON.parse that gives numeric ids as strings with every digit. Throws on bad or too deep JSON. */
-export function parseJson(text: string): unknown {
+export function parseJson(text: string): Parsed {
   const value: unknown = JSON.parse(text);
-  if (typeof value !== 'object' || value === null || !hasNumericId(value, 1)) return value;
+  if (typeof value !== 'object' || !value || !hasNumericId(value, 1)) return { value, text };
   const quote = (_: string, key: string, ids: string): string => key + ids.replace(/\d+/g, '"$&"');
-  return JSON.parse(text.replace(NUMERIC_IDS, quote));
+  const quoted = text.replace(NUMERIC_IDS, quote);
+  return { value: JSON.parse(quoted), text: quoted };
 }
 
 /** Visits everything, also after a find, because the same walk enforces the nesting limit. */

@@ -1,5 +1,6 @@
 import { describeError } from '@amba/common';
 import { parseJson } from './json.ts';
+import { rememberJson, spliceTweetJson } from './event-json.ts';
 import { normalise } from './normalise.ts';
 import {
   isStreamMessage,
@@ -15,8 +16,8 @@ export type Reading = { kind: 'tweet'; tweet: Tweet } | Noticed | Broken;
 /** Reads one line of the v2 stream. Never throws. */
 export function readLine(line: Buffer): Reading {
   try {
-    const record = parseJson(line.toString());
-    if (isStreamMessage(record)) return readMessage(record);
+    const { value: record, text } = parseJson(line.toString());
+    if (isStreamMessage(record)) return readMessage(record, text);
     const split = splitRecord(record);
     if (split.kind !== 'messages') return split;
     return { kind: 'broken', reason: 'an archive record, not a stream message: use "import"' };
@@ -25,13 +26,18 @@ export function readLine(line: Buffer): Reading {
   }
 }
 
-/** The message's `data` becomes the tweet, so the message is used up. */
-export function readMessage(message: StreamMessage): Exclude<Reading, Noticed> {
-  const { data, includes, matching_rules } = message;
-  if (!tweetIdSchema.validate(data.id)) {
+/**
+ * The message's `data` becomes the tweet, so the message is used up.
+ * Given the `text` that it was parsed from, `eventJson` is spared most of its work.
+ */
+export function readMessage(message: StreamMessage, text?: string): Exclude<Reading, Noticed> {
+  if (!tweetIdSchema.validate(message.data.id)) {
     return { kind: 'broken', reason: 'the tweet has no id of 1 to 20 digits' };
   }
-  return { kind: 'tweet', tweet: normalise(data, includes, matching_rules) };
+  const json = text === undefined ? undefined : spliceTweetJson(message, text);
+  const { tweet, edits } = normalise(message);
+  if (json !== undefined && edits === 0) rememberJson(tweet, json);
+  return { kind: 'tweet', tweet };
 }
 
 /** The one-line stream message that `readLine` reads as this tweet. */

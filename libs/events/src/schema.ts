@@ -85,7 +85,6 @@ export const ambaEventSchema = z.object({
 export type AmbaEvent = z.infer<typeof ambaEventSchema>;
 /** X's v2 tweet object, with the includes and matching rules of its message inside. */
 export type Tweet = z.infer<typeof tweetSchema>;
-export type SparseTweet = z.infer<typeof sparseTweetSchema>;
 export type IncludedTweet = z.infer<typeof includedTweetSchema>;
 export type User = z.infer<typeof userSchema>;
 
