@@ -41,7 +41,9 @@ export function reportCounts(counts: Counts, outcomes: Record<string, number>): 
   const notices = [...counts.notices].map(([kind, count]) => `${number(count)} ${kind}`);
   const parts = [
     `${number(counts.tweets)} ${counts.tweets === 1 ? 'tweet' : 'tweets'} read`,
-    ...Object.entries(outcomes).map(([outcome, count]) => `${number(count)} ${outcome}`),
+    ...Object.entries(outcomes)
+      .filter(([, count]) => count > 0)
+      .map(([outcome, count]) => `${number(count)} ${outcome}`),
     `${number(counts.unreadable)} unreadable`,
   ];
   const others = notices.length > 0 ? ` Other records: ${notices.join(', ')}.` : '';

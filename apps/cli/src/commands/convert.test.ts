@@ -1,0 +1,92 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { ambaEventSchema } from '@amba/events';
+import { distPath, tempDir } from '@amba/testing';
+
+const line = (id, tag = 'papers') =>
+  `{"data":{"id":"${id}","text":"Tweet 😀 ${id}"},"matching_rules":[{"tag":"${tag}"}]}\n`;
+
+/** Runs the built command in a folder with these files. `words` may go on with a pipe. */
+function convert(words, files = {}) {
+  const cwd = tempDir();
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(cwd, name), content);
+  const script = ['--norc', '-o', 'pipefail', '-c', `"$0" "$1" convert ${words}`];
+  const program = [process.execPath, distPath('amba-twitter')];
+  const options = { cwd, env: { PATH: process.env.PATH }, encoding: 'utf8' };
+  const { stdout, stderr, status } = spawnSync('bash', [...script, ...program], options);
+  return { stdout, stderr, status };
+}
+
+test('prints one event for each tweet of files and standard input, without repeats', () => {
+  const { stdout, stderr, status } = convert('a - < b', {
+    a: line(1) + line(2),
+    b: gzipSync(line(2) + line(3)),
+  });
+  const events = stdout.split(/(?<=\n)/).map((json) => ambaEventSchema.parse(JSON.parse(json)));
+  expect(events.map(({ subj_id }) => subj_id)).toEqual(['1', '2', '3']);
+  expect([stderr, status]).toEqual(['4 tweets read, 3 written, 1 repeated, 0 unreadable.\n', 0]);
+});
+
+test('reads standard input when no file is named, and goes on after a broken line', () => {
+  expect(convert('--format raw < a', { a: `${line(1)}{"da\n${line(2)}` })).toEqual({
+    stdout: line(1) + line(2),
+    stderr: 'stdin:2: the record is cut off\n2 tweets read, 2 written, 1 unreadable.\n',
+    status: 1,
+  });
+});
+
+test('writes one CSV header for all files', () => {
+  const { stdout } = convert('a b --format csv --fields id,text', { a: line(1), b: line(2) });
+  expect(stdout).toBe('id,text\n1,Tweet 😀 1\n2,Tweet 😀 2\n');
+});
+
+test('a module that throws costs that tweet and the exit code', () => {
+  const files = {
+    a: line(1) + line(2) + line(3),
+    'pick.mjs': `export default ({ id }) => {
+      if (id === '1') throw new Error('no luck');
+      return id === '2' ? null : { id };
+    };`,
+  };
+  expect(convert('a --module pick.mjs', files)).toEqual({
+    stdout: '{"id":"3"}\n',
+    stderr: 'tweet 1: no luck\n3 tweets read, 1 written, 1 skipped, 1 failed, 0 unreadable.\n',
+    status: 1,
+  });
+});
+
+const configured = {
+  a: line(1, 'other') + line(2, 'other') + line(2),
+  'amba-twitter.yaml': 'outputs:\n  ids: { tags: [papers], fields: [id], file: ids.txt }\n',
+};
+
+test('--output takes the format and tags of a configured output', () => {
+  expect(convert('a --output ids', configured)).toMatchObject({ stdout: '2\n', status: 0 });
+});
+
+test.each([
+  ['--output missing', /no output named "missing".*ids/],
+  ['--output ids --format raw', /leave out the other options/],
+])('%s is refused', (words, reason) => {
+  expect(convert(`a ${words}`, configured)).toEqual({
+    stdout: '',
+    stderr: expect.stringMatching(reason),
+    status: 1,
+  });
+});
+
+test('ends quietly when the reader has had enough', () => {
+  const a = Array.from({ length: 50_000 }, (_, id) => line(id)).join('');
+  const result = convert('--format raw < a | head -n 1', { a });
+  expect(result).toEqual({ stdout: line(0), stderr: '', status: 0 });
+});
+
+test.runIf(existsSync('/dev/full'))('a full disk is an error', () => {
+  expect(convert('a > /dev/full', { a: line(1) })).toMatchObject({
+    stderr: expect.stringMatching(/cannot write the output: ENOSPC/),
+    status: 1,
+  });
+});
