@@ -1,0 +1,191 @@
+import { MINUTE, SECOND } from '@amba/common';
+import type { BurstResult } from '@amba/testing';
+import { EventEmitter, once } from 'node:events';
+import type { ServerResponse } from 'node:http';
+import { setImmediate as breathe } from 'node:timers/promises';
+import * as z from 'zod';
+import type { Account } from './account.ts';
+import { Connection } from './connection.ts';
+import { streamLine } from './render.ts';
+import { accept, invalid, refuse } from './replies.ts';
+import type { Timeline } from './timeline.ts';
+import type { Tweet } from './tweet.ts';
+import type { Usage } from './usage.ts';
+
+export interface StreamOptions {
+  readonly keepAliveMs: number;
+  readonly backfill: boolean;
+  readonly gzip: boolean;
+  /** Bytes for the first connection. */
+  readonly replay?: Buffer;
+}
+
+interface Batch {
+  readonly bytes: Buffer;
+  readonly sequences: number[];
+}
+
+const BATCH_TWEETS = 50;
+
+const names = z.string().optional();
+const streamQuery = z.strictObject({
+  backfill_minutes: z.coerce.number().int().min(0).max(5).optional(),
+  expansions: names,
+  'tweet.fields': names,
+  'user.fields': names,
+  'media.fields': names,
+  'poll.fields': names,
+  'place.fields': names,
+});
+
+/** Posts tweets, and writes them to the one connection if there is one. */
+export class Stream {
+  connection?: Connection;
+  /** Until then X goes on counting a connection that is gone. */
+  ghostUntil = 0;
+  private replay?: Buffer;
+  private ticker?: NodeJS.Timeout;
+  private readonly events = new EventEmitter();
+
+  constructor(
+    private readonly options: StreamOptions,
+    private readonly account: Account,
+    private readonly timeline: Timeline,
+    private readonly usage: Usage,
+  ) {
+    this.replay = options.replay;
+  }
+
+  connect(query: unknown, response: ServerResponse): void {
+    const { keepAliveMs, backfill, gzip } = this.options;
+    const { backfill_minutes: minutes } = accept(streamQuery, query);
+    if (minutes !== undefined && !backfill) {
+      invalid('backfill_minutes', 'Stream is not authorized to use backfill_minutes parameter');
+    }
+    if (this.usage.isCapped(Date.now())) refuse('usage-capped');
+    if (this.account.rules.length === 0) refuse('no-rules');
+    if (this.isTaken) refuse('too-many-connections');
+
+    const offered = response.req.headers['accept-encoding']?.includes('gzip') ?? false;
+    const connection = new Connection(response, keepAliveMs, gzip && offered);
+    this.connection = connection;
+    response.once('close', () => {
+      if (this.connection === connection) this.connection = undefined;
+    });
+    if (this.replay) void this.sendReplay(connection, this.replay);
+    this.replay = undefined;
+    if (minutes) void this.sendAll(connection, this.batchesSince(Date.now() - minutes * MINUTE));
+    this.events.emit('connect');
+  }
+
+  /** Frees the slot, and says whether anything held it. */
+  terminate(): boolean {
+    const wasTaken = this.isTaken;
+    this.connection?.reset();
+    this.connection = undefined;
+    this.ghostUntil = 0;
+    return wasTaken;
+  }
+
+  setRate(perSecond: number): void {
+    clearInterval(this.ticker);
+    if (perSecond === 0) return;
+    let [owed, lastAt] = [0, performance.now()];
+    const tick = (): void => {
+      const now = performance.now();
+      // At most two seconds' worth, so that a laptop that wakes up does not flood.
+      owed += (Math.min(now - lastAt, 2 * SECOND) * perSecond) / SECOND;
+      lastAt = now;
+      const due = Math.round(owed);
+      owed -= due;
+      this.publish(due);
+    };
+    this.ticker = setInterval(tick, Math.min(SECOND, Math.max(2, SECOND / perSecond)));
+  }
+
+  async post(count: number): Promise<string[]> {
+    const ids: string[] = [];
+    for (let left = count; left > 0; left -= BATCH_TWEETS) {
+      for (const { id } of this.publish(Math.min(left, BATCH_TWEETS))) ids.push(id);
+      await breathe();
+    }
+    return ids;
+  }
+
+  async burst(count: number): Promise<BurstResult> {
+    const batches: Batch[] = [];
+    for (let left = count; left > 0; left -= BATCH_TWEETS) {
+      batches.push(toBatch(this.create(Math.min(left, BATCH_TWEETS))));
+      await breathe();
+    }
+    while (!this.connection?.flowing) await once(this.events, 'connect');
+    const startedAt = preciseNow();
+    const sent = await this.sendAll(this.connection, batches);
+    return { sent, startedAt, finishedAt: preciseNow() };
+  }
+
+  /** Posts a tweet, of which the connection gets only the first half. */
+  cutLine(connection: Connection): void {
+    const { bytes } = toBatch(this.create(1));
+    connection.cut(bytes.subarray(0, bytes.length >> 1));
+  }
+
+  private get isTaken(): boolean {
+    return this.connection !== undefined || Date.now() < this.ghostUntil;
+  }
+
+  private create(count: number): Tweet[] {
+    return this.timeline.post(count, this.account.rules, Date.now());
+  }
+
+  private publish(count: number): Tweet[] {
+    const tweets = this.create(count);
+    if (tweets.length > 0 && this.connection?.flowing) {
+      void this.send(this.connection, toBatch(tweets));
+    }
+    return tweets;
+  }
+
+  private *batchesSince(at: number): Generator<Batch> {
+    const { end } = this.timeline;
+    for (let from = this.timeline.firstSince(at); from < end; from += BATCH_TWEETS) {
+      yield toBatch([...this.timeline.between(from, Math.min(from + BATCH_TWEETS, end))]);
+    }
+  }
+
+  private async sendReplay(connection: Connection, bytes: Buffer): Promise<void> {
+    for (let start = 0, end = 0; start < bytes.length && connection.flowing; start = end) {
+      // In whole lines, since keep-alives and live tweets go between the writes.
+      end = bytes.indexOf('\n', start + 2 ** 16) + 1 || bytes.length;
+      await connection.write(bytes.subarray(start, end));
+    }
+  }
+
+  private async sendAll(connection: Connection, batches: Iterable<Batch>): Promise<number> {
+    let sent = 0;
+    for (const batch of batches) {
+      if (!(await this.send(connection, batch))) break;
+      sent += batch.sequences.length;
+      await breathe();
+    }
+    return sent;
+  }
+
+  private async send(connection: Connection, { bytes, sequences }: Batch): Promise<boolean> {
+    const sentAt = preciseNow();
+    if (!(await connection.write(bytes))) return false;
+    for (const sequence of sequences) this.timeline.markSent(sequence, sentAt);
+    this.usage.add(sequences.length, Date.now());
+    if (this.usage.isCapped(Date.now())) connection.close();
+    return true;
+  }
+}
+
+function toBatch(tweets: Tweet[]): Batch {
+  const bytes = Buffer.concat(tweets.map((tweet) => Buffer.from(streamLine(tweet))));
+  return { bytes, sequences: tweets.map((tweet) => tweet.sequence) };
+}
+
+function preciseNow(): number {
+  return performance.timeOrigin + performance.now();
+}

@@ -1,0 +1,58 @@
+import { DAY } from '@amba/common';
+import * as z from 'zod';
+import { accept } from './replies.ts';
+
+const MAX_DAYS = 90;
+const usageQuery = z.strictObject({
+  days: z.coerce.number().int().min(1).max(MAX_DAYS).default(7),
+  'usage.fields': z.string().optional(),
+});
+
+/** Billed tweets by UTC day, against a cap that starts anew on the first of the month. */
+export class Usage {
+  private readonly byDay = new Map<number, number>();
+
+  constructor(private readonly cap: number) {}
+
+  add(count: number, now: number): void {
+    const today = now - (now % DAY);
+    this.byDay.set(today, (this.byDay.get(today) ?? 0) + count);
+    this.byDay.delete(today - MAX_DAYS * DAY);
+  }
+
+  set(count: number, now: number): void {
+    this.byDay.clear();
+    this.add(count, now);
+  }
+
+  thisMonth(now: number): number {
+    const firstDay = new Date(now - (now % DAY)).setUTCDate(1);
+    return this.since(firstDay).reduce((sum, [, count]) => sum + count, 0);
+  }
+
+  isCapped(now: number): boolean {
+    return this.thisMonth(now) >= this.cap;
+  }
+
+  report(query: unknown, now: number): object {
+    const { days } = accept(usageQuery, query);
+    const usage = this.since(now - days * DAY).map(([day, count]) => ({
+      date: new Date(day).toISOString(),
+      usage: String(count),
+    }));
+    return {
+      data: {
+        project_id: '1',
+        project_cap: String(this.cap),
+        project_usage: String(this.thisMonth(now)),
+        cap_reset_day: 1,
+        daily_project_usage: { project_id: '1', usage },
+        daily_client_app_usage: [{ client_app_id: '1', usage, usage_result_count: usage.length }],
+      },
+    };
+  }
+
+  private since(at: number): [day: number, count: number][] {
+    return [...this.byDay].filter(([day]) => day >= at);
+  }
+}
