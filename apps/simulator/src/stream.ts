@@ -154,10 +154,11 @@ export class Stream {
   }
 
   private async sendReplay(connection: Connection, bytes: Buffer): Promise<void> {
-    for (let start = 0, end = 0; start < bytes.length && connection.flowing; start = end) {
+    for (let start = 0; start < bytes.length && connection.flowing;) {
       // In whole lines, since keep-alives and live tweets go between the writes.
-      end = bytes.indexOf('\n', start + 2 ** 16) + 1 || bytes.length;
+      const end = bytes.indexOf('\n', start + 2 ** 16) + 1 || bytes.length;
       await connection.write(bytes.subarray(start, end));
+      start = end;
     }
   }
 

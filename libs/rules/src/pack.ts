@@ -77,5 +77,5 @@ function clausesOf({ domains = [], hashtags = [], keywords = [] }: TermsDefiniti
 function asText(keyword: string): string {
   if (/^(?!(or|and)$)[\p{L}\p{N}]+$/iu.test(keyword)) return keyword;
   // X matches words and skips the punctuation between them, so these two need no escape.
-  return `"${keyword.replace(/["\\]/g, ' ').trim()}"`;
+  return `"${keyword.replace(/["\\\s]+/g, ' ').trim()}"`;
 }
