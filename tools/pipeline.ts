@@ -27,8 +27,10 @@ export class Pipeline {
   readonly folder = tempDir();
   /** What every long-running command has printed so far. */
   output = '';
+  /** The command to run. It loads its workers from the folder that it lies in. */
+  program = distPath('amba-twitter');
+  config!: Config;
   private readonly running: Running[] = [];
-  private config!: Config;
   private readonly redis: Connection;
 
   /** `variables` are the whole environment. `redisUrl` is our own way to Redis, past any proxy. */
@@ -111,7 +113,7 @@ export class Pipeline {
 
   private spawn(args: string[], variables: Record<string, string> = {}): ChildProcess {
     const { PATH, HOME } = process.env;
-    return spawn(process.execPath, [distPath('amba-twitter'), ...args], {
+    return spawn(process.execPath, [this.program, ...args], {
       cwd: this.folder,
       env: { PATH, HOME, MONITOR_PORT: '0', ...this.variables, ...variables },
       stdio: ['ignore', 'pipe', 'pipe'],
