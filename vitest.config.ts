@@ -1,22 +1,20 @@
 import { defineConfig, type Plugin } from 'vitest/config';
+// eslint-disable-next-line @nx/enforce-module-boundaries -- this file is tooling too
+import { bundlePage, PAGE_MODULE } from './tools/build-page.js';
 
-/** The status page's files are imported as text, as in tools/build.js. */
-const textImports: Plugin = {
-  name: 'text-imports',
-  enforce: 'pre',
-  resolveId(source, importer) {
-    return /\.(html|css|client\.js)$/.test(source) ? this.resolve(`${source}?raw`, importer) : null;
-  },
+/** Tests get the same status page as the build. */
+const pageFiles: Plugin = {
+  name: 'page-files',
+  resolveId: (source) => (source === PAGE_MODULE ? source : null),
+  load: async (id) => (id === PAGE_MODULE ? (await bundlePage()).source : null),
 };
 
 export default defineConfig({
-  plugins: [textImports],
+  plugins: [pageFiles],
   resolve: { tsconfigPaths: true },
   test: {
     include: ['{apps,libs,tools}/**/*.test.ts'],
     globalSetup: 'libs/testing/src/global-setup.ts',
-    // Otherwise vitest empties style sheets.
-    css: true,
     testTimeout: 60_000,
     hookTimeout: 120_000,
   },

@@ -6,6 +6,7 @@ import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import { toJSONSchema } from 'zod';
 import { licenceNotices } from './build-licences.js';
+import { bundlePage, PAGE_MODULE } from './build-page.js';
 
 const root = join(import.meta.dirname, '..');
 const dist = join(root, 'dist');
@@ -64,6 +65,21 @@ async function bundleEvents() {
 const requested = process.argv.slice(2);
 const names = requested.length > 0 ? requested : Object.keys(PRODUCT);
 
+/** The page's packages need their licences too. */
+const pageOutputs = {};
+const pageFiles = {
+  name: 'page-files',
+  setup(bundler) {
+    const filter = new RegExp(`^${PAGE_MODULE}$`);
+    bundler.onResolve({ filter }, ({ path }) => ({ path, namespace: 'page' }));
+    bundler.onLoad({ filter, namespace: 'page' }, async () => {
+      const page = await bundlePage();
+      Object.assign(pageOutputs, page.metafile.outputs);
+      return { contents: page.source };
+    });
+  },
+};
+
 const { outputFiles, metafile } = await build({
   ...COMMON,
   entryPoints: Object.fromEntries(names.map((name) => [name, sourceOf(name)])),
@@ -72,7 +88,7 @@ const { outputFiles, metafile } = await build({
   chunkNames: 'chunk-[hash]',
   splitting: true,
   external: ['fs-native-extensions'],
-  loader: { '.html': 'text', '.css': 'text', '.client.js': 'text' },
+  plugins: [pageFiles],
   banner: { js: BANNER },
   metafile: true,
 }).catch(() => process.exit(1)); // esbuild has printed the errors.
@@ -83,7 +99,8 @@ const files = new Map(outputFiles.map(({ path, contents }) => [basename(path), c
 for (const [file, contents] of files) if (file.startsWith('chunk-')) publish(file, contents);
 for (const name of names) publish(`${name}.js`, files.get(`${name}.js`), 0o755);
 if (requested.length === 0) {
-  publish('THIRD-PARTY-LICENSES.txt', licenceNotices(metafile, root));
+  const outputs = { ...metafile.outputs, ...pageOutputs };
+  publish('THIRD-PARTY-LICENSES.txt', licenceNotices({ outputs }, root));
   publish('events.js', await bundleEvents());
   const { ambaEventSchema } = await import(pathToFileURL(join(dist, 'events.js')));
   publish('event.schema.json', `${JSON.stringify(toJSONSchema(ambaEventSchema), null, 2)}\n`);

@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, type Server } from 'node:http';
 import { BlockList, isIPv6, type AddressInfo } from 'node:net';
 import { duration, sleep } from '@amba/common';
 import type { Worker } from '@amba/worker';
+import type { DatedView } from './dated-view.ts';
 import type { View } from './view.ts';
 
 interface Reply {
@@ -11,7 +12,8 @@ interface Reply {
   body: string;
 }
 
-type Routes = Map<string, () => Promise<Reply>>;
+type Route = () => Promise<Reply>;
+type Routes = Map<string, Route>;
 
 const HEADERS = {
   'Cache-Control': 'no-store',
@@ -24,7 +26,7 @@ const HEADERS = {
 
 /** Serves the page, the metrics and the health check until the worker stops. */
 export async function serve(worker: Worker, view: () => Promise<View>): Promise<void> {
-  const routes = routesOf(worker, view);
+  const routes = routesOf(async () => dated(await view(), worker));
   const server = createServer((request, response) => {
     void answer(request, server, routes)
       .catch((error: unknown): Reply => ({ status: 500, body: `${worker.explain(error)}\n` }))
@@ -79,19 +81,40 @@ function namesLoopback(header = ''): boolean {
   return /^([\w-]+\.)*localhost\.?$/i.test(name) || isLoopback(name);
 }
 
-function routesOf(worker: Worker, view: () => Promise<View>): Routes {
-  return new Map<string, () => Promise<Reply>>([
+function routesOf(view: () => Promise<DatedView>): Routes {
+  return new Map([
+    ['/', pageFile('index.html', 'text/html')],
+    ['/main.js', pageFile('main.js', 'text/javascript')],
+    ['/style.css', pageFile('style.css', 'text/css')],
+    ['/icon.svg', pageFile('icon.svg', 'image/svg+xml')],
     [
       '/status.json',
       async () => ({ type: 'application/json', body: JSON.stringify(await view()) }),
     ],
-    ['/healthz', async () => health(await view(), worker)],
+    ['/metrics', async () => metrics(await view())],
+    ['/healthz', async () => health(await view())],
   ]);
 }
 
-function health({ at, healthy, problems }: View, { redis, config }: Worker): Reply {
-  const ageMs = redis.now() - at;
-  const stale = ageMs > config.monitor.stallAfter;
+function dated(view: View, { redis, config }: Worker): DatedView {
+  const { checkEvery, stallAfter } = config.monitor;
+  const ageMs = Math.max(0, redis.now() - view.at);
+  return { ...view, ageMs, stale: ageMs > checkEvery + stallAfter };
+}
+
+function pageFile(name: string, type: string): Route {
+  return async () => {
+    const { default: files } = await import('virtual:page-files');
+    return { type: `${type}; charset=utf-8`, body: files[name]! };
+  };
+}
+
+async function metrics(view: DatedView): Promise<Reply> {
+  const { METRICS_TYPE, metricsOf } = await import('./metrics.ts');
+  return { type: METRICS_TYPE, body: await metricsOf(view) };
+}
+
+function health({ at, ageMs, stale, healthy, problems }: DatedView): Reply {
   if (healthy && !stale) return { body: 'ok\n' };
   const late = `The monitor has not looked ${at ? `for ${duration(ageMs)}` : 'yet'}`;
   const lines = [...(stale ? [late] : []), ...problems.map(({ title }) => title)];

@@ -1,0 +1,27 @@
+import { DAY, duration, isoSeconds, SECOND } from '@amba/common';
+
+export const UNKNOWN = '–';
+
+const numbers = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });
+
+export const number = (value: number): string => numbers.format(value);
+export const plural = (count: number, noun: string): string =>
+  `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
+export const megabytes = (bytes: number): string => `${number(Math.round(bytes / 2 ** 20))} MB`;
+
+export const date = (at: number): string => isoSeconds(at).slice(0, 10);
+export const time = (at: number): string => isoSeconds(at).slice(11, 19);
+export const dateTime = (at: number): string => `${date(at)} ${time(at)}`;
+
+/** Puts an instant into words. */
+export type Clock = (at: number | undefined) => string;
+
+/** Counts from the monitor's look, never from the browser's clock. Old data has no "ago". */
+export function clockAt(now: number, current: boolean): Clock {
+  return (at) => {
+    if (at === undefined) return UNKNOWN;
+    if (!current) return Math.abs(now - at) < DAY ? `at ${time(at)}` : `on ${date(at)}`;
+    if (Math.abs(now - at) < SECOND) return 'just now';
+    return at > now ? `in ${duration(at - now)}` : `${duration(now - at)} ago`;
+  };
+}

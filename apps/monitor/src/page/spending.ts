@@ -1,0 +1,62 @@
+import type { Status, UsageView } from '@amba/health';
+import { html, nothing } from 'lit-html';
+import { repeat } from 'lit-html/directives/repeat.js';
+import { date, number, plural, type Clock } from './format.ts';
+import { badge, bar, card, note, scrolling, type Html } from './parts.ts';
+
+function allowance(title: string, used: number, limit: number | undefined, noun: string): Html {
+  const share = limit ? ` of ${number(limit)} ${noun} (${Math.floor((100 * used) / limit)}%)` : '';
+  return html`<div class="allowance">
+    <span>${title}</span>
+    <span><b>${number(used)}</b>${share}</span>
+    ${limit ? bar(used, limit) : nothing}
+  </div>`;
+}
+
+function outlook({ used, cap, exhaustedAt }: UsageView): Html {
+  if (cap === 0) return badge('plain', 'X reports no cap');
+  if (used >= cap) return badge('bad', 'The cap is used up');
+  return exhaustedAt === null
+    ? badge('good', 'At this rate the cap lasts until the reset')
+    : badge('warn', `At this rate the cap runs out on ${date(exhaustedAt)}`);
+}
+
+export function usage({ usage, received, budget }: Status, clock: Clock): Html {
+  const account = usage
+    ? html`${allowance('Counted by X', usage.used, usage.cap, 'cap')}
+        <div>
+          ${outlook(usage)}
+          ${note(`Resets on ${date(usage.resetAt)}. Read from X ${clock(usage.at)}.`)}
+        </div>`
+    : note("X has not reported this month's usage.");
+  const content = html`<div class="stack">
+    ${account} ${allowance('Received today', received.today, budget.daily, 'budget')}
+    ${allowance('Received this month', received.thisMonth, budget.monthly, 'budget')}
+    ${note(!budget.daily && !budget.monthly && 'No budget is set.')}
+  </div>`;
+  return card('Usage', content, 'tweets');
+}
+
+let ranking: string[] = [];
+
+export function matches({ matches }: Status): Html {
+  const counts = new Map(Object.entries(matches));
+  const countOf = (tag: string): number => counts.get(tag) ?? 0;
+  // Moving a row would end a selection in it.
+  if (getSelection()?.type !== 'Range' || ranking.length !== counts.size) {
+    ranking = [...counts.keys()].sort((a, b) => countOf(b) - countOf(a) || a.localeCompare(b));
+  }
+  const most = Math.max(...counts.values());
+  const row = (tag: string): Html =>
+    html`<li><bdi>${tag}</bdi>${bar(countOf(tag), most)}<span>${number(countOf(tag))}</span></li>`;
+  const list = scrolling(
+    html`<ol class="matches">
+      ${repeat(ranking, (tag) => tag, row)}
+    </ol>`,
+  );
+  return card(
+    'Matches per rule',
+    counts.size > 0 ? list : note('None yet.'),
+    plural(counts.size, 'tag'),
+  );
+}

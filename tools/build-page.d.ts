@@ -1,0 +1,2 @@
+export const PAGE_MODULE: string;
+export function bundlePage(): Promise<{ source: string }>;
