@@ -1,6 +1,6 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { fileURLToPath } from 'node:url';
+import { distPath } from './folders.ts';
 
 /** The simulator's flags; see docs/simulator.md. */
 export interface SimulatorOptions {
@@ -122,7 +122,7 @@ export interface Simulator {
 /** Runs the built simulator on loopback. It also ends when this process does. */
 export async function startSimulator(options: SimulatorOptions = {}): Promise<Simulator> {
   const { port = 0, rate = 0, token = 'simulator' } = options;
-  const program = fileURLToPath(new URL('../../../dist/simulator.js', import.meta.url));
+  const program = distPath('simulator');
   const child = fork(program, toFlags({ ...options, port, rate, token }), { execArgv: [] });
   const exited = once(child, 'exit');
   const [{ url }] = (await Promise.race([
