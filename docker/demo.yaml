@@ -1,0 +1,3 @@
+# The settings of the demo profile.
+rules:
+  - preset: publishers
