@@ -5,6 +5,8 @@ export interface Incident extends Problem {
   openedAt: number;
   /** When its problem was first missed. Cleared again if the problem comes back. */
   goneAt?: number;
+  /** When its problem last came back. */
+  backAt?: number;
   closedAt?: number;
 }
 
@@ -45,7 +47,9 @@ export const NO_INCIDENTS: Incidents = {
 };
 
 const KEPT_CLOSED = 50;
-const RELAPSE_FACTOR = 15;
+const RELAPSE_FACTOR = 30;
+/** A problem that returns before its incident has ended is no news, unless it stays this long. */
+const LASTING_RELAPSE_MS = HOUR / 2;
 const LONGEST_RECOVERY_MS = 6 * HOUR;
 
 const isAlarm = ({ level }: Problem): boolean => level === 'alarm';
@@ -60,7 +64,8 @@ export function advance(
   const carried = before.open.map((incident): Incident => {
     const problem = problems.get(incident.key);
     problems.delete(incident.key);
-    if (problem) return { ...problem, openedAt: incident.openedAt };
+    const backAt = incident.goneAt === undefined ? incident.backAt : now;
+    if (problem) return { ...problem, openedAt: incident.openedAt, backAt };
     return look.blind ? incident : { ...incident, goneAt: incident.goneAt ?? now };
   });
 
@@ -80,8 +85,11 @@ export function advance(
 
   const told = opened.length > 0 || recovered.length > 0;
   const sent = kept.some(isAlarm) ? before.reminders : 0;
-  const remind =
-    !told && standing.length > 0 && now - before.toldAt >= (policy.remindAfter[sent] ?? Infinity);
+  const due = now - before.toldAt >= (policy.remindAfter[sent] ?? Infinity);
+  const relapsed = standing.some(
+    ({ backAt = 0 }) => backAt > before.toldAt && now - backAt >= LASTING_RELAPSE_MS,
+  );
+  const remind = !told && standing.length > 0 && (due || relapsed);
   return {
     incidents: {
       open: [...kept, ...opened],

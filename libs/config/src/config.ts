@@ -64,6 +64,11 @@ function conflicts(variables: Environment, settings: Settings, baseDir: string):
   if (settings.x.timeScale !== 1 && !['127.0.0.1', 'localhost', '[::1]'].includes(hostname)) {
     faults.push('x.timeScale: shortens the waits that X asks for, so it needs a local simulator');
   }
+  const { checkEvery, stallAfter, noProgressAfter } = settings.monitor;
+  // Any closer, and healthy workers would be restarted between two of their heartbeats.
+  if (Math.min(stallAfter, noProgressAfter) < 3 * checkEvery) {
+    faults.push('monitor.stallAfter: must be at least 3 times checkEvery, like noProgressAfter');
+  }
   const writers = new Map<string, string>();
   for (const [name, output] of Object.entries(settings.outputs)) {
     if (output.sink.kind !== 'file') continue;

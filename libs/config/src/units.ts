@@ -17,8 +17,8 @@ function quantity(
     .pipe(z.number({ error }).positive(error));
 }
 
-/** "30s", "10 min" or "7d", as milliseconds. */
-export const durationMs = quantity(/^[\d.]+ *[a-z]+$/i, '30s, 10m or 2h', (text) =>
+/** "30s", "10 min" or "7d", as milliseconds. A capital M, which could mean months, is refused. */
+export const durationMs = quantity(/^[\d.]+ *(?!M$)[a-zA-Z]+$/, '30s, 10m or 2h', (text) =>
   ms(text as StringValue),
 );
 

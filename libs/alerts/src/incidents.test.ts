@@ -1,0 +1,98 @@
+import { DAY, HOUR, MINUTE } from '@amba/common';
+import { parseConfig } from '@amba/config';
+import { expect, it } from 'vitest';
+import { advance, compose, NO_INCIDENTS } from './index.ts';
+
+const { monitor } = parseConfig({ variables: {}, settings: {}, origin: '', baseDir: '/' });
+const problem = (key, more) => ({
+  key,
+  level: 'alarm',
+  title: key,
+  detail: '',
+  remedy: '',
+  ...more,
+});
+
+/** The alerts of a day, as "minute subject". The state goes through JSON, as between two monitors. */
+function alertsOf(lookAt, lengthMs = DAY) {
+  const alerts = [];
+  let incidents = NO_INCIDENTS;
+  let lastTweetAt = 0;
+  for (let now = 0; now < lengthMs; now += 20_000) {
+    const { problems = [], flowing = problems.length === 0, blind } = lookAt(now);
+    if (flowing) lastTweetAt = now;
+    const next = advance(incidents, { now, problems, lastTweetAt, blind }, monitor);
+    incidents = JSON.parse(JSON.stringify(next.incidents));
+    if (!next.news) continue;
+    alerts.push(`${Math.floor(now / MINUTE)} ${compose(next.news, now).subject.slice(15)}`);
+  }
+  return alerts;
+}
+
+const during = (now, from, to, ...problems) => (now >= from && now < to ? problems : []);
+
+it('says an eight-hour outage once, reminds twice, and tells of its end', () => {
+  expect(alertsOf((now) => ({ problems: during(now, 0, 8 * HOUR, problem('x')) }))).toEqual([
+    '0 x',
+    '60 Still open: x',
+    '240 Still open: x',
+    '481 Recovered: x',
+  ]);
+});
+
+it('stays within six alerts when the outage spreads, and ends it in one', () => {
+  const alerts = alertsOf((now) => ({
+    problems: [
+      ...during(now, 0, 8 * HOUR, problem('kafka')),
+      ...during(now, 5 * HOUR, 7 * HOUR, problem('memory')),
+      ...during(now, 7 * HOUR, 8 * HOUR + 20_000, problem('full')),
+    ],
+  }));
+  expect(alerts).toHaveLength(6);
+  expect(alerts.at(-1)).toContain('Recovered: kafka (and 2 more)');
+});
+
+it.each([3, 10, 25])(
+  'sends at most six alerts for a fault that returns every %i minutes',
+  (minutes) => {
+    const failing = (now) => now < 8 * HOUR && now % (minutes * MINUTE) < MINUTE;
+    const alerts = alertsOf((now) => ({ problems: failing(now) ? [problem('x')] : [] }));
+    expect(alerts.length).toBeLessThanOrEqual(6);
+    expect(alerts.at(-1)).toContain('Recovered');
+  },
+);
+
+it('speaks up when a fault that came and went for hours stays', () => {
+  const failing = (now) => now >= 9 * HOUR || now % (10 * MINUTE) < MINUTE;
+  const alerts = alertsOf((now) => ({ problems: failing(now) ? [problem('x')] : [] }));
+  expect(alerts).toContain('570 Still open: x');
+});
+
+it('stops reminding', () => {
+  expect(alertsOf(() => ({ problems: [problem('x')] }), 10 * DAY)).toHaveLength(5);
+});
+
+it('tells of a recovery only when a tweet has come', () => {
+  const look = (now) => ({
+    problems: during(now, 0, MINUTE, problem('x')),
+    flowing: now >= 2 * HOUR,
+  });
+  expect(alertsOf(look)).toEqual(['0 x', '120 Recovered: x']);
+});
+
+it('keeps quiet about a problem that ends within its grace', () => {
+  const brief = problem('x', { graceMs: MINUTE });
+  const look = (now) => ({
+    problems: [...during(now, 0, MINUTE, brief), ...during(now, HOUR, HOUR + 2 * MINUTE, brief)],
+  });
+  expect(alertsOf(look)).toEqual(['61 x', '63 Recovered: x']);
+});
+
+it('says a warning once, also across an outage of Redis', () => {
+  const look = (now) => {
+    const blind = now >= HOUR && now < HOUR + 9 * MINUTE;
+    const problems = [blind ? problem('redis') : problem('usage', { level: 'warning' })];
+    return { problems, blind, flowing: !blind };
+  };
+  expect(alertsOf(look)).toEqual(['0 usage', '60 redis', '70 Recovered: redis']);
+});

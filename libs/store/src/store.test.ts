@@ -1,0 +1,211 @@
+import { testRedis, until } from '@amba/testing';
+import { afterAll, beforeAll, beforeEach, describe, expect, it } from 'vitest';
+import { KEYS } from './keys.ts';
+import * as store from './index.ts';
+
+let server, redis;
+const call = (...command) => redis.run((client) => client.call(...command));
+
+beforeAll(async () => {
+  server = await testRedis();
+  redis = new store.Connection({ redis: { url: server.url, timeout: 5000 } });
+});
+beforeEach(async () => {
+  await call('CONFIG', 'SET', 'maxmemory', 0);
+  await call('FLUSHALL');
+});
+afterAll(async () => {
+  redis.close();
+  await server.kill();
+});
+
+const add = (...lines) =>
+  store.append(redis, {
+    arrivals: [{ lines: lines.map((line) => Buffer.from(line)), source: 'live', receivedAt: 5 }],
+  });
+const queue = (output = 'a', consumer = 'me') => new store.OutputQueue(redis, output, consumer);
+const texts = (entries) => entries.flatMap(({ lines }) => lines.map(String));
+const settle = (from, entries, more) =>
+  from.settle({ entries, deadLetters: [], released: [], counts: {}, ...more });
+const drain = async (from) => settle(from, await from.take(1));
+const output = async (name = 'a') =>
+  (await store.readSnapshot(redis)).outputs.find((state) => state.name === name);
+
+describe('the stream', () => {
+  it('gives back every byte of every line, in order', async () => {
+    const lines = Array.from({ length: 700 }, (_, n) =>
+      Buffer.alloc(1 + ((n * 37) % 900), 11 + (n % 245)),
+    );
+    await add(...lines);
+    await store.declareOutputs(redis, ['a']);
+    const entries = await queue().take(1);
+    expect(entries.length).toBeGreaterThan(1);
+    expect(entries.flatMap((entry) => entry.lines.map((line) => line.toString('hex')))).toEqual(
+      lines.map((line) => line.toString('hex')),
+    );
+  });
+
+  it('frees an entry only when every output has settled it', async () => {
+    await store.declareOutputs(redis, ['a', 'b']);
+    await add('1', '2');
+    await drain(queue('a'));
+    const slow = queue('b');
+    const taken = await slow.take(1);
+    await add('3');
+    await drain(queue('a'));
+    await drain(queue('b', 'other'));
+    expect([await call('XLEN', KEYS.lines), (await output('b')).backlog]).toEqual([2, 2]);
+    await settle(slow, taken);
+    expect([await call('XLEN', KEYS.lines), (await output('b')).backlog]).toEqual([0, 0]);
+  });
+
+  it('counts a batch once when its settlement is repeated', async () => {
+    await store.declareOutputs(redis, ['a']);
+    await add('1');
+    const entries = await queue().take(1);
+    await settle(queue(), entries, { counts: { delivered: 1 } });
+    await settle(queue(), entries, { counts: { delivered: 1 } });
+    expect((await output()).counts.delivered).toBe(1);
+  });
+
+  it('counts what someone else deleted, taken or not', async () => {
+    await store.declareOutputs(redis, ['a']);
+    await add('1', '2');
+    await queue().take(1);
+    await add('3');
+    await call('XTRIM', KEYS.lines, 'MAXLEN', 0);
+    const entries = await queue().take(1);
+    expect(entries).toMatchObject([{ lines: [] }]);
+    await settle(queue(), entries);
+    expect(await output()).toMatchObject({ backlog: 0, counts: { lost: 3 } });
+  });
+
+  it('refuses new lines when Redis is full, and still drains', async () => {
+    await store.declareOutputs(redis, ['a']);
+    await add('1');
+    await call('CONFIG', 'SET', 'maxmemory', 1);
+    await expect(add('2')).rejects.toMatchObject({ full: true });
+    await store.sendReport(redis, { id: 'me', dueAt: 1 });
+    const entries = await queue().take(1);
+    await queue().claim([{ key: '1', entryId: entries[0].id }], 9);
+    await settle(queue(), entries);
+    expect(await store.readSnapshot(redis)).toMatchObject({ backlog: 0, reports: [{ id: 'me' }] });
+  });
+});
+
+describe('an output', () => {
+  it('that is new gets what still waits, and one that is gone stops holding it', async () => {
+    await store.declareOutputs(redis, ['old']);
+    await add('1');
+    await drain(queue('old'));
+    await add('2');
+    await store.declareOutputs(redis, ['a'], 60_000);
+    expect((await output()).backlog).toBe(1);
+    await drain(queue());
+    expect(await call('XLEN', KEYS.lines)).toBe(1);
+    await until(async () => (await store.declareOutputs(redis, ['a'], 1), !(await output('old'))));
+    expect(await call('XLEN', KEYS.lines)).toBe(0);
+    expect((await store.readSnapshot(redis)).retired).toMatchObject({
+      name: 'old',
+      undelivered: 1,
+    });
+    expect((await output()).counts.lost).toBeUndefined();
+  });
+
+  it('is rescued from a silent replica, and never from a live one', async () => {
+    await store.declareOutputs(redis, ['a']);
+    for (const consumer of ['live', 'dead']) {
+      await add(consumer);
+      await queue('a', consumer).take(1);
+    }
+    await store.sendReport(redis, { id: 'live', dueAt: 1 });
+    const mine = queue();
+    expect(await mine.rescue(60_000)).toBe(1);
+    expect(texts(await mine.take(1))).toEqual(['dead']);
+  });
+});
+
+describe('a claim', () => {
+  const repeats = async (window, ...claims) => {
+    const pairs = claims.map((claim) => ({
+      key: claim.split('@')[0],
+      entryId: claim.split('@')[1],
+    }));
+    return [...(await queue().claim(pairs, window))];
+  };
+
+  it('drops a repeat, but never the same entry read again after a crash', async () => {
+    expect(await repeats(9, '1@x', '2@x', '1@x')).toEqual([2]);
+    expect(await repeats(9, '2@y', '3@y')).toEqual([0]);
+    expect(await repeats(9, '1@x', '2@x', '1@x')).toEqual([2]);
+  });
+
+  it('is remembered for at least the window, and at most twice that', async () => {
+    for (const id of [1, 2, 3]) await repeats(2, `${id}@x`);
+    expect(await repeats(2, '1@y')).toEqual([0]);
+    await repeats(2, '4@x');
+    expect(await repeats(2, '1@y', '4@y')).toEqual([1]);
+  });
+
+  it('takes more ids than Lua can unpack at once', async () => {
+    const claims = Array.from({ length: 20_000 }, (_, id) => `${id}@x`);
+    expect(await repeats(1e6, ...claims, '7@x')).toEqual([20_000]);
+  });
+
+  it('is released for a refused tweet, so that its replay goes through', async () => {
+    await repeats(9, '1@x');
+    await settle(queue(), [], { released: ['1'] });
+    expect(await repeats(9, '1@y')).toEqual([]);
+  });
+});
+
+describe('coverage', () => {
+  const T = 1_800_000_000_001;
+  const cover = (from, until) =>
+    store.append(redis, { arrivals: [], coverage: { from: T + from, until: T + until } });
+
+  it('makes a gap of each hole, once, with its first and latest cause', async () => {
+    await cover(0, 10);
+    await cover(10, 20);
+    for (const cause of ['cut', 'busy', 'no credits']) await store.noteCause(redis, cause);
+    await store.noteCause(redis, 'crashed', false);
+    await cover(50, 60);
+    await cover(50, 60);
+    await cover(70, 80);
+    expect(await store.readAllGaps(redis)).toEqual([
+      { id: 1, startAt: T + 20, endAt: T + 50, cause: 'cut; then no credits' },
+      { id: 2, startAt: T + 60, endAt: T + 70, cause: 'Redis lost its latest writes' },
+    ]);
+  });
+});
+
+it('gives a lease to one holder at a time', async () => {
+  const lease = (holder) => ({ name: 'x', holder, lengthMs: 60_000 });
+  const hold = (holder) => store.holdLease(redis, lease(holder));
+  expect([await hold('a'), await hold('b'), await hold('a')]).toEqual([true, false, true]);
+  await store.releaseLease(redis, lease('b'));
+  expect(await hold('b')).toBe(false);
+  await store.releaseLease(redis, lease('a'));
+  expect(await hold('b')).toBe(true);
+});
+
+it('hands each order to its own worker, once', async () => {
+  const slots = ['a', 'b'].map((id) => ({ id, history: [] }));
+  await store.orderRestart(redis, 'b', { pid: 1 });
+  expect(await store.sendSlots(redis, slots)).toEqual([undefined, { pid: 1 }]);
+  expect((await store.sendSlots(redis, slots)).filter(Boolean)).toEqual([]);
+});
+
+it('names damaged heartbeats instead of failing', async () => {
+  await call('HSET', KEYS.reports, 'a', 'not json', 'b', 'null', 'c', '{"id":"c"}');
+  expect((await store.readSnapshot(redis)).corrupt.sort()).toEqual(['a', 'b', 'c']);
+});
+
+it('reads the server settings where CONFIG is denied', async () => {
+  await call('ACL', 'SETUSER', 'guest', 'on', '>secret', '~*', '+@all', '-config');
+  const url = server.url.replace('//', '//guest:secret@');
+  const info = await store.withRedis({ redis: { url, timeout: 5000 } }, store.readServerInfo);
+  expect(info).toMatchObject({ evictionPolicy: 'noeviction', appendOnly: true });
+  const wrong = { redis: { url: url.replace('secret', 'guess'), timeout: 5000 } };
+  await expect(store.withRedis(wrong, store.readServerInfo)).rejects.toThrow('WRONGPASS');
+});
