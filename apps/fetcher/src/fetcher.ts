@@ -119,6 +119,8 @@ export class Fetcher {
 
   private obstacle(): Activity | undefined {
     const pause = this.reasonToPause();
+    // A gap that the budget made is not bought back by backfill.
+    if (pause === OVER_BUDGET) this.coveredUntil = undefined;
     if (pause) return { state: 'paused', trouble: pause };
     if (this.rules.none) return { state: 'blocked', trouble: new XError('no-rules').trouble };
     const { trouble, nextAttemptAt: retryAt } = this.pacer;

@@ -1,13 +1,11 @@
-import { execFile } from 'node:child_process';
 import { pbkdf2Sync, randomUUID } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import kafkajs from 'kafkajs';
 import Encoder from 'kafkajs/src/protocol/encoder.js';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { freePort } from '@amba/local-services';
-import { readTopic, tempDir, testKafka, until } from '@amba/testing';
+import { selfSigned, readTopic, tempDir, testKafka, until } from '@amba/testing';
 import { parseAddress } from './address.ts';
 import { checkKafka, followTopic, TopicProducer } from './index.ts';
 import { Link } from './link.ts';
@@ -17,14 +15,12 @@ const password = 'synthetic-secret';
 const login = (mechanism, username = 'admin') => ({ mechanism, username, password });
 const address = {};
 const folder = tempDir();
-const run = (command, ...args) => promisify(execFile)(command, args, { cwd: folder });
 const pem = (name) => readFileSync(join(folder, name), 'utf8');
 let kafka;
 
 /** One self-signed certificate serves as the CA, the broker's and the client's. */
-async function makeCertificate() {
-  const request = 'req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -days 2 -subj /CN=test';
-  await run('openssl', ...request.split(' '), '-addext', 'subjectAltName=IP:127.0.0.1');
+function makeCertificate() {
+  selfSigned(folder);
   writeFileSync(join(folder, 'keystore'), pem('key') + pem('cert'));
 }
 
@@ -50,7 +46,7 @@ async function addScramUser(bits) {
 }
 
 beforeAll(async () => {
-  await makeCertificate();
+  makeCertificate();
   for (const name of LISTENERS) address[name] = `127.0.0.1:${await freePort()}`;
   const modules = 'org.apache.kafka.common.security';
   const plain = `${modules}.plain.PlainLoginModule required user_admin="${password}" user_writer="${password}";`;

@@ -1,3 +1,4 @@
+export * from './certificate.ts';
 export * from './folders.ts';
 export * from './proxy.ts';
 export * from './servers.ts';

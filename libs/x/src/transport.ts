@@ -31,9 +31,10 @@ export async function exchange<T>(
 ): Promise<Exchange<T>> {
   const { apiUrl, proxyUrl, gzip } = config.x;
   const tunnel = new AbortController();
+  const { protocol } = new URL(apiUrl);
   const httpAgent = proxyUrl
-    ? new HttpsProxyAgent(proxyUrl, { signal: tunnel.signal })
-    : new (apiUrl.startsWith('https:') ? HttpsAgent : HttpAgent)();
+    ? Object.assign(new HttpsProxyAgent(proxyUrl, { signal: tunnel.signal }), { protocol })
+    : new (protocol === 'https:' ? HttpsAgent : HttpAgent)();
   const hangUp = (): void => {
     httpAgent.destroy();
     tunnel.abort();

@@ -1,0 +1,122 @@
+import { until } from '@amba/testing';
+import { expect, it } from 'vitest';
+import { scene } from './scene.ts';
+
+/** Starts everything, and posts tweets while X refuses the stream. */
+async function outage({ pipeline, x, connected }, count) {
+  pipeline.start(['up', '--quiet']);
+  await connected();
+  await pipeline.worker(({ state }) => state === 'streaming');
+  await x.fault({ kind: 'refuse', error: 'html-503' });
+  await x.fault({ kind: 'reset' });
+  await pipeline.until(({ gaps }) => gaps[0]?.state === 'open' && gaps[0].cause.includes('503'));
+  await x.post(count);
+  await x.clearFaults();
+  return (await x.ledger()).tweets;
+}
+
+const searchable = (tweets) => tweets.filter((tweet) => tweet.searchable).map(({ id }) => id);
+const gapIs = (pipeline, state) =>
+  pipeline.until(({ gaps }) => gaps.find((gap) => gap.state === state));
+
+it("fills a gap by search, page by page, under the rule's tag", async () => {
+  const outputs = { ids: { fields: ['id'], file: 'ids.txt', tags: ['papers'] } };
+  const staged = await scene({ settings: { outputs } });
+  const ids = searchable(await outage(staged, 400));
+  expect(await gapIs(staged.pipeline, 'filled')).toMatchObject({ found: ids.length });
+  await staged.arrived(ids);
+  expect(ids.length).toBeGreaterThan(200);
+  expect(await staged.pipeline.status()).toMatchObject({
+    lastTweetAt: undefined,
+    received: { today: ids.length },
+  });
+});
+
+it('stops at the limit unasked; "gaps fill" says what it will do, and goes on from there', async () => {
+  const staged = await scene({ settings: { gaps: { autoFillTweets: 150 } } });
+  const { pipeline, x } = staged;
+  const ids = searchable(await outage(staged, 400));
+  expect(await gapIs(pipeline, 'partly filled')).toMatchObject({ found: 150 });
+  const { searches } = await x.stats();
+  const unconfirmed = await pipeline.command('gaps', 'fill');
+  expect(unconfirmed).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('X bills every tweet'),
+  });
+  expect((await x.stats()).searches).toBe(searches);
+
+  expect((await pipeline.command('gaps', 'fill', '--yes')).code).toBe(0);
+  await staged.arrived(ids);
+  const [gap] = JSON.parse((await pipeline.command('gaps', 'list', '--json')).stdout);
+  expect(gap).toMatchObject({ state: 'filled', found: ids.length });
+  const csv = (await pipeline.command('gaps', 'list', '--csv')).stdout;
+  expect(csv).toMatch(/^id,start,end,seconds,state,found,cause,why\n1,\d{4}-.*Z,.*,filled,/);
+});
+
+it('leaves a long gap alone, and says so', async () => {
+  const staged = await scene({ settings: { gaps: { autoFillLength: '10ms' } } });
+  await outage(staged, 10);
+  expect((await gapIs(staged.pipeline, 'lost')).why).toContain('"gaps fill" can search');
+  await until(() => staged.pipeline.output.includes('A gap in the collection is not filled'));
+  expect((await staged.x.stats()).searches).toBe(0);
+});
+
+it('fills by backfill where the plan has it, and drops the overlap', async () => {
+  const staged = await scene({
+    settings: { x: { backfill: true } },
+    simulator: { backfill: true },
+  });
+  const tweets = await outage(staged, 50);
+  expect((await gapIs(staged.pipeline, 'filled')).why).toContain('backfill');
+  await staged.x.fault({ kind: 'reset' });
+  await staged.pipeline.until(({ outputs }) => outputs[0].repeats === 50);
+  expect(staged.written()).toEqual(tweets.map(({ id }) => id));
+  const { connections, searches } = await staged.x.stats();
+  expect([connections.at(-1).query.backfill_minutes, searches]).toEqual(['1', 0]);
+});
+
+it('connects without backfill where the plan refuses it', async () => {
+  const staged = await scene({ settings: { x: { backfill: true } } });
+  await staged.arrived(searchable(await outage(staged, 20)));
+  expect((await staged.x.stats()).connections.at(-1).query.backfill_minutes).toBeUndefined();
+});
+
+it('records the time after kill -9 and a restart of Redis, and none while the stream is quiet', async () => {
+  const { pipeline, redis, connected } = await scene();
+  const fetcher = await pipeline.run('fetcher');
+  await connected();
+  const first = await pipeline.worker(({ lastByteAt }) => lastByteAt);
+  const { pid } = await pipeline.worker(({ lastByteAt }) => lastByteAt > first.lastByteAt + 500);
+  expect((await pipeline.status()).gaps).toEqual([]);
+  fetcher.child.kill('SIGSTOP');
+  process.kill(pid, 'SIGKILL');
+  const killedAt = Date.now();
+  await fetcher.stop('SIGKILL');
+  await redis.restart();
+  await pipeline.run('fetcher');
+  const gap = await pipeline.until(({ gaps }) => gaps.find(({ id }) => id === 1));
+  expect(gap.cause).toContain('was killed');
+  expect([gap.startAt > first.lastByteAt, gap.startAt <= killedAt, gap.endAt > killedAt]).toEqual([
+    true,
+    true,
+    true,
+  ]);
+});
+
+it('pauses at the budget, buys nothing for that gap, and resumes in the next period', async () => {
+  const { pipeline, x, client, connected } = await scene({
+    settings: { budget: { daily: 30 }, x: { backfill: true } },
+    simulator: { backfill: true, cap: 35 },
+  });
+  pipeline.start(['up', '--quiet']);
+  await connected();
+  await x.post(30);
+  await pipeline.until(({ problems }) => problems.some(({ key }) => key === 'x:budget'));
+  await until(async () => !(await x.stats()).connected);
+  await x.post(10);
+  await pipeline.until(({ problems }) => problems.some(({ key }) => key === 'usage:80'));
+  await client.del('amba:received');
+  await connected(2);
+  expect((await gapIs(pipeline, 'lost')).why).toContain('budget');
+  expect(await x.stats()).toMatchObject({ searches: 0, usage: 30 });
+});
