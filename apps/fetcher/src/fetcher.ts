@@ -193,15 +193,20 @@ export class Fetcher {
     // Were the connection cut during a replay, the outage before it would still be unfilled.
     const coversAt = connectedAt + (backfill.whole ? REPLAY_TIME_MS * config.x.timeScale : 0);
     let next: Omit<Coverage, 'until'> = { from: connectedAt, backfilled: backfill.whole };
+    let stale = false;
+    this.lastByteAt = connectedAt;
     return {
       onRead: (lines, tweets) => {
-        const at = (this.lastByteAt = Math.max(redis.now(), next.from));
-        const coverage = at >= coversAt ? { ...next, until: at } : undefined;
+        const at = Math.max(redis.now(), next.from);
+        // What a suspended process finds in its socket on waking is old, and covers none of its sleep.
+        stale ||= at - this.lastByteAt! > config.x.silenceLimit;
+        this.lastByteAt = at;
+        const coverage = at >= coversAt && !stale ? { ...next, until: at } : undefined;
         if (coverage) next = { from: (this.coveredUntil = at) };
         this.queue.push({ lines, tweets, at, coverage });
         this.loop.expect(config.x.silenceLimit + config.redis.timeout);
         const pause = this.reasonToPause();
-        if (pause) this.connection.abort(pause.cause);
+        if (pause || stale) this.connection.abort(pause?.cause ?? 'the fetcher stood still');
         else if (this.queue.crowded) body.pause();
         if (this.rules.due) void this.rules.apply();
       },
