@@ -69,7 +69,8 @@ async function step(filler: Filler, gap: Gap, mostTweets: number): Promise<numbe
     if (gap.search && gap.search.fromAt >= earliestStart(redis.now())) {
       await searchOnePage(filler, gap, gap.search, mostTweets);
     } else {
-      const search = planSearch(gap, await api.listRules(), config, redis.now());
+      const [previous] = await readGaps(redis, [gap.id - 1]);
+      const search = planSearch(gap, await api.listRules(), config, redis.now(), previous);
       if (search.fromAt < windowEnd(gap, config)) gap.search = search;
       else gap.left = 'it was not searched in time';
     }

@@ -19,6 +19,19 @@ it('searches whole seconds around the gap, once X has indexed them', () => {
   expect(searchableAt(gap, config)).toBe(NOW + 35_000);
 });
 
+it.each([
+  ['was searched and ended in its overlap', 120, 115, {}, 110],
+  ['was searched past its start', 95, 91, {}, 91],
+  ['ended before its overlap', 300, 200, {}, 151],
+  ['is still being searched', 120, 115, { remaining: [{}] }, 151],
+  ['had no rules to search for', 120, 115, { pages: 0 }, 151],
+  ['started later', 80, 70, {}, 151],
+])('starts where it must when the previous gap %s', (_, startAgo, endAgo, progress, fromAgo) => {
+  const search = { pages: 1, remaining: [], ...progress };
+  const previous = { startAt: NOW - startAgo * 1000, endAt: NOW - endAgo * 1000, search };
+  expect(planSearch(gap, [], config, NOW, previous).fromAt).toBe(NOW - fromAgo * 1000);
+});
+
 it('splits long rules, keeps their tags, and says what it cannot search', () => {
   const words = Array.from({ length: 90 }, (_, index) => `word${index}`);
   const rules = [

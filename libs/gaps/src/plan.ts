@@ -34,14 +34,26 @@ export function earliestStart(now: number): number {
   return now - SEARCH_REACH_MS + MINUTE;
 }
 
-/** The searches that stand in for the stream. They start early, since X delivers late and unsorted. */
+/**
+ * A search starts early, since X delivers late and unsorted. It leaves out what the previous gap's
+ * has covered, or a connection that flaps would pay for the same overlap again at every drop.
+ */
+function wantedStart(gap: Gap, previous: Gap | undefined, settings: Settings): number {
+  const earlyAt = gap.startAt - settings.gaps.overlap;
+  const searched = previous?.search?.pages && previous.search.remaining.length === 0;
+  if (!searched || previous.startAt > gap.startAt) return earlyAt;
+  return Math.max(earlyAt, Math.min(windowEnd(previous, settings), gap.startAt));
+}
+
+/** The searches that stand in for the stream. */
 export function planSearch(
   gap: Gap,
   rules: AccountRule[],
   settings: Settings,
   now: number,
+  previous?: Gap,
 ): Search {
-  const wantedAt = gap.startAt - settings.gaps.overlap;
+  const wantedAt = wantedStart(gap, previous, settings);
   // Paging takes time, so a window at the edge of search's reach keeps some distance from it.
   const reachAt = earliestStart(now) + 30 * MINUTE;
   const search: Search = {
