@@ -237,6 +237,21 @@ it('holds lines in order while Redis is down, and past its bound records a gap',
   expect(kept.length).toBeLessThan(1000);
 });
 
+it('leaves what it holds to the next fetcher when it is stopped while Redis is down', async () => {
+  const { pipeline, x, redis, client, connected } = await scene();
+  const fetcher = await pipeline.run('fetcher');
+  await connected();
+  await redis.kill();
+  const ids = await x.post(50);
+  await until(() => pipeline.output.includes('holding lines in memory'));
+  expect(await fetcher.stop()).toBe(0);
+  await redis.restart();
+  await pipeline.run('fetcher');
+  await until(() => pipeline.output.includes('handed in'));
+  expect(await idsInRedis(client)).toEqual(ids);
+  expect((await pipeline.status()).received.today).toBe(50);
+});
+
 it('with no rules anywhere names the command, and connects once it has been run', async () => {
   const { pipeline, x, connected } = await scene({ settings: { rules: [] } });
   await pipeline.run('fetcher');

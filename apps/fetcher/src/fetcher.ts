@@ -12,6 +12,7 @@ import { Leadership, type Loop, type Worker } from '@amba/worker';
 import { openStream, REQUEST_DEADLINE_MS, STABLE_AFTER_MS, XError, type OpenStream } from '@amba/x';
 import { backfillFor, NO_BACKFILL, REPLAY_TIME_MS, type Backfill } from './backfill.ts';
 import { IntakeQueue } from './intake-queue.ts';
+import { handInLeftovers, saveLeftovers } from './leftovers.ts';
 import { listen, type Listener } from './listen.ts';
 import { Pacer } from './pacer.ts';
 import { RuleKeeper } from './rule-keeper.ts';
@@ -65,13 +66,15 @@ export class Fetcher {
   }
 
   async run(): Promise<void> {
-    const { checkEvery } = this.worker.config.monitor;
-    process.on('exit', () => {
-      const tweets = this.queue.heldTweets;
-      if (tweets > 0) this.worker.log.error({ tweets }, 'held tweets are left to gap filling');
-    });
+    const { worker } = this;
+    const { checkEvery } = worker.config.monitor;
+    const tidying = worker.loop();
+    process.on('exit', () => saveLeftovers(worker, this.queue.heldLines));
     await Promise.all([
-      this.worker.loop().repeat(checkEvery, 'cannot renew the lease', () => this.keepLease()),
+      worker.loop().repeat(checkEvery, 'cannot renew the lease', () => this.keepLease()),
+      tidying.repeat(5 * checkEvery, 'cannot hand in leftovers yet', async () => {
+        if (this.leading) await handInLeftovers(worker, tidying);
+      }),
       this.collect().finally(() => this.queue.close()),
       this.queue.run(),
     ]);

@@ -53,6 +53,10 @@ export class IntakeQueue extends EventEmitter<{ work: []; room: [] }> {
     return this.refusal && { ...this.refusal, bytes: this.heldBytes };
   }
 
+  get heldLines(): Buffer[] {
+    return this.items.flatMap((item) => ('cause' in item ? [] : item.lines));
+  }
+
   get overflowing(): boolean {
     return this.heldBytes >= this.worker.config.fetcher.queueSize;
   }

@@ -107,7 +107,8 @@ export function redisProblems(server: ServerInfo, reports: Report[], policy: Pol
       level: 'alarm',
       title: "Redis does not take the fetcher's tweets",
       detail: `${holding?.reason}. The fetcher holds ${megabytes(holding?.bytes ?? 0)} in memory.`,
-      remedy: "Read Redis's log. Do not restart the fetcher: it would drop what it holds.",
+      remedy:
+        "Read Redis's log. Restarting the fetcher would not help, and kill -9 would drop what it holds.",
       graceMs: policy.outageAfter,
     })),
     ...when(evictionPolicy.startsWith('allkeys'), () => ({

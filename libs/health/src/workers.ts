@@ -101,7 +101,7 @@ function quietOf(
   { at: now, lastTweetAt = 0 }: Snapshot,
   policy: Policy,
 ): Pick<Verdict, 'health' | 'reason' | 'order'> {
-  // Tweets that wait in the fetcher for Redis are not silence, and a restart would drop them.
+  // Tweets that wait in the fetcher for Redis are not silence.
   if (report?.state !== 'streaming' || report.holding) return { health: 'well' };
   const tries = slot.history.filter(({ kind, at }) => kind === 'quiet' && at > lastTweetAt).length;
   const quietMs = report.beatAt - Math.max(lastTweetAt, report.listeningSince ?? now);

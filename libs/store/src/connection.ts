@@ -90,7 +90,11 @@ export class Connection {
 
   private explain(error: unknown): string {
     const { name, previousErrors } = error as { name: string; previousErrors?: Error[] };
-    if (name === 'ReplyError') return describeError(previousErrors?.[0] ?? error);
+    if (name === 'ReplyError') {
+      const reply = describeError(previousErrors?.[0] ?? error);
+      // Older servers cannot read the first line of our scripts.
+      return reply.includes("near '#'") ? 'version 7.0 or later is needed' : reply;
+    }
     // ioredis words a lost connection as a retry limit; the socket knows the real cause.
     if (this.socketError) return describeError(this.socketError);
     return name === 'MaxRetriesPerRequestError' ? 'the connection was lost' : describeError(error);

@@ -1,4 +1,4 @@
-/** Every key that amba-twitter uses. docs/storage.md describes their contents. */
+/** Every key that amba-twitter uses. docs/architecture.md describes their contents. */
 export const KEYS = {
   lines: 'amba:lines',
   totals: 'amba:totals',

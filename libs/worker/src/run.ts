@@ -4,8 +4,8 @@ import { createLog } from './log.ts';
 import type { Assignment } from './messages.ts';
 import { Worker } from './worker.ts';
 
-// A worker leaves by itself a little before its supervisor would kill it.
-const SHARE_OF_GRACE = 0.9;
+// A worker leaves by itself, with time to save what it holds before its supervisor would kill it.
+const SHARE_OF_GRACE = 0.6;
 
 /** Runs a role in this process, which a supervisor has forked, until it is told to stop. */
 export async function runWorker(role: (worker: Worker) => Promise<void>): Promise<never> {
