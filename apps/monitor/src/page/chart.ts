@@ -32,7 +32,7 @@ function optionsFor(label: string): uPlot.Options {
     legend: { markers: { show: false } },
     scales: { y: { range: (_, __, max) => uPlot.rangeNum(0, Math.max(max, 4), 0.1, true) } },
     axes: [
-      { ...AXIS, size: 28, space: 80, grid: { show: false }, values: (_, ticks) => timesOf(ticks) },
+      { ...AXIS, size: 28, space: 60, grid: { show: false }, values: (_, ticks) => timesOf(ticks) },
       { ...AXIS, size: 44, values: (_, ticks) => ticks.map((tick) => compact.format(tick)) },
     ],
     series: [

@@ -145,29 +145,30 @@ inBrowser('text from outside stays text, and fits a phone', async () => {
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(320);
 });
 
-inBrowser.each(['light', 'dark'])(
-  'every colour of text has contrast in %s',
-  async (colorScheme) => {
-    const { page } = await open(viewWith(), { colorScheme });
-    const luminance = async (name) => {
-      const hex = await page.evaluate(
-        (n) => getComputedStyle(document.body).getPropertyValue(n),
-        name,
+function luminance(hex) {
+  const [red, green, blue] = hex
+    .slice(1)
+    .match(hex.length > 4 ? /../g : /./g)
+    .map((digits) => parseInt(digits.padEnd(2, digits), 16) / 255)
+    .map((value) => (value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4));
+  return 0.2126 * red + 0.7152 * green + 0.0722 * blue;
+}
+
+inBrowser('text has a contrast of 4.5 or more, in light and in dark', async () => {
+  const { page } = await open(viewWith());
+  for (const colorScheme of ['light', 'dark']) {
+    await page.emulateMedia({ colorScheme });
+    const colours = await page.evaluate(() =>
+      ['page', 'card', 'text', 'muted', 'accent', 'good', 'warn', 'bad'].map((name) =>
+        getComputedStyle(document.body).getPropertyValue(`--${name}`),
+      ),
+    );
+    const levels = colours.map((hex) => luminance(hex) + 0.05);
+    const ratios = levels
+      .slice(0, 2)
+      .flatMap((ground) =>
+        levels.slice(2).map((ink) => (colorScheme === 'light' ? ground / ink : ink / ground)),
       );
-      const [red, green, blue] = hex
-        .slice(1)
-        .match(hex.length > 4 ? /../g : /./g)
-        .map((digits) => parseInt(digits.padEnd(2, digits), 16) / 255)
-        .map((value) => (value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4));
-      return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
-    };
-    for (const ground of ['--page', '--card']) {
-      for (const ink of ['--text', '--muted', '--accent', '--good', '--warn', '--bad']) {
-        const ratio = (await luminance(ground)) / (await luminance(ink));
-        expect(colorScheme === 'light' ? ratio : 1 / ratio, `${ink} on ${ground}`).toBeGreaterThan(
-          4.5,
-        );
-      }
-    }
-  },
-);
+    expect(Math.min(...ratios), colorScheme).toBeGreaterThan(4.5);
+  }
+});
