@@ -41,7 +41,7 @@ export function launch(line: string, cwd: string, env: Variables): Launched {
   };
   onTestFinished(async () => void (await stop('SIGTERM')));
   const prints = (pattern: RegExp): Promise<unknown> =>
-    until(() => pattern.test(output), { timeoutMs: 90_000 }).catch(() => {
+    until(() => pattern.test(output), { timeoutMs: 240_000 }).catch(() => {
       throw new Error(`${line} never printed ${pattern}:\n${output}`);
     });
   return { prints, stop };

@@ -59,7 +59,7 @@ it.each([
   script('sudo', 'exit 1');
   script(manager, 'exit 1');
   await expect(ensurePrograms(['redis', 'maven'])).rejects.toThrow(
-    `amba-twitter needs Redis 7.0 or later and Maven. Run this, and try again:\n  ${line}`,
+    `This command needs Redis 7.0 or later and Maven. Run this, and try again:\n  ${line}`,
   );
 });
 

@@ -55,7 +55,7 @@ async function ensure(programs: readonly Program[], signal?: AbortSignal): Promi
   signal?.throwIfAborted();
   if (missing.length === 0) return;
 
-  const need = `amba-twitter needs ${titles(missing)}.`;
+  const need = `This command needs ${titles(missing)}.`;
   const manager = PACKAGE_MANAGERS.find(({ command }) => findCommand(command));
   if (!manager) throw new UserError(`${need} Install that, put it on the PATH, and try again.`);
 
@@ -93,7 +93,7 @@ async function isPresent({ title, command, version }: Requirement): Promise<bool
   const major = version.major.exec(output)?.[1];
   if (Number(major) < version.least) {
     throw new UserError(
-      `amba-twitter needs ${title}, but ${path} is version ${major}. Put a newer one first on the PATH.`,
+      `This command needs ${title}, but ${path} is version ${major}. Put a newer one first on the PATH.`,
     );
   }
   return major !== undefined;
