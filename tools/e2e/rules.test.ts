@@ -37,6 +37,20 @@ it('names a rule that X refuses inside a 2xx, deletes nothing, and goes on colle
   expect(await values(x)).toEqual(['url:"doi.org"']);
 });
 
+it('puts back rules that have vanished, and connects without waiting', async () => {
+  const { pipeline, x, connected } = await scene({ settings: { x: { timeScale: 1 } } });
+  await pipeline.run('fetcher');
+  await connected();
+  await fetch(`${x.url}/2/tweets/search/stream/rules`, {
+    method: 'POST',
+    headers: { authorization: `Bearer ${x.token}`, 'content-type': 'application/json' },
+    body: JSON.stringify({ delete: { values: await values(x) } }),
+  });
+  await x.fault({ kind: 'close' });
+  await connected(3);
+  expect((await x.stats()).connections.map(({ status }) => status)).toEqual([200, 409, 200]);
+});
+
 it('deletes nothing when no rules are configured', async () => {
   const { pipeline, x, reconfigure } = await scene();
   await pipeline.command('rules', 'apply');

@@ -58,7 +58,7 @@ export class Fetcher {
     this.mayBackfill = worker.config.x.backfill;
     worker.activity = () => ({
       ...this.activity,
-      lastByteAt: this.lastByteAt,
+      lastByteAt: this.lastByteAt ?? this.coveredUntil,
       holding: this.queue.holding,
       rulesProblem: this.rules.problem,
     });
@@ -108,7 +108,8 @@ export class Fetcher {
       }
       if (this.rules.due) {
         this.loop.expect(4 * REQUEST_DEADLINE_MS);
-        await this.rules.apply();
+        const gained = await this.rules.apply();
+        if (gained && this.pacer.trouble?.kind === 'no-rules') await this.pacer.reset();
         continue;
       }
       const obstacle = this.obstacle();

@@ -25,36 +25,41 @@ export class RuleKeeper {
     this.retryAt = 0;
   }
 
-  async apply(): Promise<void> {
+  /** Resolves with whether the account has gained rules. */
+  async apply(): Promise<boolean> {
     const { config, log } = this.worker;
+    const hadNone = this.none;
     this.retryAt = Infinity;
     try {
-      if (config.rules.length > 0) await this.applyConfigured();
-      else this.none = (await this.api.listRules()).length === 0;
-      this.problem = undefined;
+      if (config.rules.length > 0) return await this.applyConfigured();
+      this.none = (await this.api.listRules()).length === 0;
       if (this.none) this.retryIn(RETRY_MS);
+      return hadNone && !this.none;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      if (this.worker.signal.aborted) return;
+      if (this.worker.signal.aborted) return false;
       log.error({ cause: error.message }, 'cannot check or apply the rules');
       this.none = false;
       // What X has refused once it would refuse again; an outage passes.
       const refused = !(error instanceof XError) || error.kind === 'invalid-request';
       if (refused) this.problem = error.message;
       else this.retryIn(4 * RETRY_MS);
+      return false;
     }
   }
 
-  private async applyConfigured(): Promise<void> {
+  private async applyConfigured(): Promise<boolean> {
     const { config, log } = this.worker;
     const plan = await planFor(this.api, config);
     await applyPlan(this.api, plan);
+    this.problem = undefined;
     const { add, remove, keep, foreign } = plan;
     const deleted = remove.map(({ value }) => value);
     log.info({ added: add.length, kept: keep.length, deleted }, 'rules are as configured');
     if (foreign.length > 0) {
       log.warn({ count: foreign.length }, 'other rules on the account also match, and are billed');
     }
+    return add.length > 0;
   }
 
   private retryIn(waitMs: number): void {

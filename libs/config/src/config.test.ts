@@ -106,7 +106,7 @@ describe('files', () => {
   it('are read as Windows saves them', async () => {
     const config = await load({
       '.env': '\ufeffTWITTER_BEARER_TOKEN = "abc"\r\nexport MONITOR_PORT=9 # ours\r\n',
-      'amba-twitter.yaml': '\ufeffbudget:\r\n  daily: 5\r\nmonitor:\r\n  # port\r\n',
+      'amba-twitter.yaml': '\ufeffbudget:\r\n  daily: "5"\r\nmonitor:\r\n  # port\r\n',
     });
     expect([config.x.token, config.monitor.port, config.budget.daily]).toEqual(['abc', 9, 5]);
   });

@@ -10,7 +10,12 @@ function section<Shape extends z.ZodRawShape>(
   return z.preprocess((value) => value ?? {}, z.strictObject(shape));
 }
 
-const count = z.int({ error: 'must be a whole number, written without separators' });
+function count(least: number): z.ZodType<number> {
+  const unquoted = (value: unknown): unknown =>
+    /^\d+$/.test(String(value)) ? Number(value) : value;
+  const error = `must be a whole number from ${least} up, written without separators`;
+  return z.preprocess(unquoted, z.int({ error }).min(least));
+}
 
 const fields = section({
   tweet: names.prefault(
@@ -39,25 +44,25 @@ export const settingsSchema = section({
   rules: z.preprocess((value) => value ?? [], ruleDefinitionsSchema),
   fields,
   outputs: z.preprocess((value) => value ?? { events: { kafka: {} } }, outputs),
-  budget: section({ daily: count.min(1).optional(), monthly: count.min(1).optional() }),
+  budget: section({ daily: count(1).optional(), monthly: count(1).optional() }),
   gaps: section({
     autoFill: z.boolean().default(true),
     autoFillLength: durationMs.prefault('1h'),
-    autoFillTweets: count.min(10).default(5000),
+    autoFillTweets: count(10).default(5000),
     overlap: durationMs.prefault('60s'),
   }),
   x: section({
     silenceLimit: durationMs.prefault('30s'),
     backfill: z.boolean().default(false),
     gzip: z.boolean().default(false),
-    ruleLength: count.min(64).default(1024),
-    ruleCount: count.min(1).default(1000),
-    searchLength: count.min(64).default(512),
+    ruleLength: count(64).default(1024),
+    ruleCount: count(1).default(1000),
+    searchLength: count(64).default(512),
     timeScale: z.number().positive().max(1).default(1),
   }),
   fetcher: section({ queueSize: sizeBytes.prefault('64MB') }),
   parser: section({
-    repeatWindow: count.min(1).default(500_000),
+    repeatWindow: count(1).default(500_000),
     retireOutputsAfter: durationMs.prefault('10m'),
   }),
   redis: section({ timeout: durationMs.prefault('5s'), localMemory: sizeBytes.prefault('1GB') }),
@@ -68,7 +73,7 @@ export const settingsSchema = section({
     killAfter: durationMs.prefault('5s'),
     noProgressAfter: durationMs.prefault('20s'),
     quietAfter: durationMs.prefault('10m'),
-    maxRestarts: count.min(1).default(5),
+    maxRestarts: count(1).default(5),
     restartWindow: durationMs.prefault('10m'),
     slowRestartEvery: durationMs.prefault('1m'),
     forgetAfter: durationMs.prefault('1h'),

@@ -52,7 +52,9 @@ function figures(status: Status, ago: (at?: number) => string): string[][] {
       .slice(0, 8)
       .map(([name, count]) => `${name} ${grouped(count)}`)
       .join(', ');
-  const unfilled = gaps.filter(({ state }) => state !== 'filled').length;
+  const unfilled: Record<string, number> = {};
+  for (const { state } of gaps)
+    if (state !== 'filled') unfilled[state] = (unfilled[state] ?? 0) + 1;
   const outlook = usage?.exhaustedAt ? `runs out on ${day(usage.exhaustedAt)}` : 'lasts';
   return [
     ['Last byte', ago(Math.max(0, ...status.workers.map(({ lastByteAt = 0 }) => lastByteAt)))],
@@ -70,6 +72,7 @@ function figures(status: Status, ago: (at?: number) => string): string[][] {
       list({ ...status.notices, ...(status.cutLines > 0 && { cut: status.cutLines }) }),
     ],
     ['Dead letters', grouped(status.deadLetters)],
-    ['Gaps', `${status.gapCount}${unfilled > 0 ? `; ${unfilled} of the latest not filled` : ''}`],
+    ['Gaps', grouped(status.gapCount)],
+    ['Recent gaps', list(unfilled)],
   ].filter(([, value]) => value);
 }
