@@ -5,7 +5,7 @@ import { parseJson, type Parsed } from '@amba/events';
 /** A page of 500 tweets with every expansion is about 3 MB. */
 export const MAX_RECORD_BYTES = 32 * 1024 * 1024;
 /** A longer line, such as a whole array, is scanned in parts. No chunk may be this long. */
-const PART_BYTES = 2 * 1024 * 1024;
+const PART_BYTES = 512 * 1024;
 
 const BOM = Buffer.from('\ufeff');
 const NEWLINE = Buffer.from('\n');
