@@ -8,6 +8,10 @@ import { schedule } from './schedule.ts';
 
 /** The simulator's ledger holds 2,000,000 tweets, and a slow run posts more than it was asked to. */
 const MOST = { seed: 2 ** 31, faults: 300, tweets: 1_000_000 };
+/** About how long a fault takes with its recovery. It spreads the tweets over the whole run. */
+const SECONDS_PER_FAULT = 4;
+/** What two cores carry with room to catch up. */
+const MOST_TWEETS_PER_SECOND = 1000;
 
 function upTo(most: number): (text: string) => number {
   return (text) => {
@@ -24,12 +28,17 @@ const flags = new Command('npm run chaos --')
   .parse()
   .opts<typeof MOST>();
 
+const spread = Math.ceil(flags.tweets / flags.faults / SECONDS_PER_FAULT);
+const tweetsPerSecond = Math.min(spread, MOST_TWEETS_PER_SECOND);
+console.error(`Seed ${flags.seed}, at ${tweetsPerSecond} tweets a second.`);
+
 const stop = new AbortController();
 for (const event of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(event, () => stop.abort());
 
 try {
   const result = await runChaos({
     ...flags,
+    tweetsPerSecond,
     rounds: schedule(flags.seed),
     signal: stop.signal,
     onRound({ struck, recoveryMs }, faults) {

@@ -4,7 +4,8 @@ import { tempDir, workspaceRoot } from '@amba/testing';
 import { build, type Plugin } from 'esbuild';
 
 const DELIVERY = 'const refusals = await this.persist(() => sink.write(records));';
-const ACKNOWLEDGEMENT = 'await this.persist(() => this.queue.settle(batch.settlement(records, [])));';
+const ACKNOWLEDGEMENT =
+  'await this.persist(() => this.queue.settle(batch.settlement(records, [])));';
 
 /** Builds a copy of the product whose parser acknowledges before it delivers, and gives its command. */
 export async function buildMutant(): Promise<string> {
@@ -16,8 +17,8 @@ export async function buildMutant(): Promise<string> {
   let mutated = false;
   const acknowledgeFirst: Plugin = {
     name: 'acknowledge-first',
-    setup({ onLoad }) {
-      onLoad({ filter: /apps\/parser\/src\/relay\.ts$/ }, async ({ path }) => {
+    setup(bundler) {
+      bundler.onLoad({ filter: /apps\/parser\/src\/relay\.ts$/ }, async ({ path }) => {
         const source = await readFile(path, 'utf8');
         mutated = source.includes(DELIVERY);
         return { contents: source.replace(DELIVERY, ACKNOWLEDGEMENT + DELIVERY), loader: 'ts' };

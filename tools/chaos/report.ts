@@ -43,8 +43,8 @@ export function report(result: Result): string {
       ['Output', 'Posted', 'Sent', 'Reached Redis', 'Delivered', 'Repeated', 'Missing', 'Torn'],
       outputRows,
     ),
-    `${faults} faults in ${played.length} rounds, at ${result.tweetsPerSecond} tweets a second.`,
-    `${result.gaps} gaps recorded. At most ${result.peakAttempts} attempts to connect in one of X's windows.`,
+    `${faults} faults in ${played.length} rounds, and ${result.gaps} recorded gaps.`,
+    `At most ${result.peakAttempts} attempts to connect in one of X's windows.`,
     ...(broken.length > 0
       ? broken.map((line) => `BROKEN: ${line}`)
       : [

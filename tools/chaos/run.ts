@@ -9,17 +9,13 @@ import type { Round } from './schedule.ts';
 import { TIME_SCALE } from './settings.ts';
 import { judge, type Evidence, type Verdict } from './verdict.ts';
 
-/** About how long a fault takes with its recovery. It spreads the tweets over the whole run. */
-const SECONDS_PER_FAULT = 4;
-/** What two cores carry with room to catch up. */
-const MOST_TWEETS_PER_SECOND = 1000;
-
 export interface Plan {
   seed: number;
   rounds: Iterable<Round>;
   /** At least this many faults strike, and at least this many tweets are posted. */
   faults: number;
   tweets: number;
+  tweetsPerSecond: number;
   /** Another build of the amba-twitter command. */
   program?: string;
   signal: AbortSignal;
@@ -27,7 +23,6 @@ export interface Plan {
 }
 
 export interface Result extends Verdict {
-  tweetsPerSecond: number;
   played: Played[];
   /** All that the workers and their supervisors printed. */
   log: string;
@@ -38,18 +33,16 @@ export async function runChaos(plan: Plan): Promise<Result> {
   try {
     await rig.start(plan.seed, plan.program);
     const rounds = new Rounds(rig, plan.signal);
-    const spread = Math.ceil(plan.tweets / plan.faults / SECONDS_PER_FAULT);
-    const tweetsPerSecond = Math.min(spread, MOST_TWEETS_PER_SECOND);
     // Tweets from before the very first connection belong to no gap.
     await rig.pipeline.worker(({ state }) => state === 'streaming');
-    await rig.x.setRate(tweetsPerSecond);
+    await rig.x.setRate(plan.tweetsPerSecond);
     const stuck = await playOut(plan, rig, rounds).catch(async (error: unknown) => {
       if (!(error instanceof Stuck)) throw error;
       await rig.x.setRate(0);
       return error.message;
     });
     const verdict = judge({ ...(await gatherEvidence(rig, rounds)), stuck });
-    return { ...verdict, tweetsPerSecond, played: rounds.played, log: rig.pipeline.output };
+    return { ...verdict, played: rounds.played, log: rig.pipeline.output };
   } finally {
     await rig.stop();
   }

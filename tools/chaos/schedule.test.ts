@@ -14,7 +14,9 @@ it('gives the same rounds for one seed, and others for another', () => {
 
 it('deals every kind of fault before it starts over', () => {
   const names = Object.keys(FAULTS);
-  const deck = firstRounds(1).flat().slice(0, names.length + 1);
+  const deck = firstRounds(1)
+    .flat()
+    .slice(0, names.length + 1);
   expect(new Set(deck.map(({ name }) => name))).toEqual(new Set(names));
 });
 

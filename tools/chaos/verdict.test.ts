@@ -1,7 +1,13 @@
 import { describe, expect, it } from 'vitest';
 import { BATCH_TWEETS, judge, type Evidence } from './verdict.ts';
 
-const tweet = (id, postedAt, more = {}) => ({ id, postedAt, sent: true, searchable: true, ...more });
+const tweet = (id, postedAt, more = {}) => ({
+  id,
+  postedAt,
+  sent: true,
+  searchable: true,
+  ...more,
+});
 const copy = (id, receivedAt = 0) => ({ id, receivedAt });
 const kafka = (copies, torn = 0) => [{ name: 'Kafka' as const, copies, torn }];
 const times = (count, item) => Array.from({ length: count }, () => item);
