@@ -5,12 +5,11 @@ import {
   readCoveredUntil,
   readReceived,
   type Activity,
-  type Coverage,
   type Trouble,
 } from '@amba/store';
 import { Leadership, type Loop, type Worker } from '@amba/worker';
 import { openStream, REQUEST_DEADLINE_MS, STABLE_AFTER_MS, XError, type OpenStream } from '@amba/x';
-import { backfillFor, NO_BACKFILL, REPLAY_TIME_MS, type Backfill } from './backfill.ts';
+import { CoverageTracker, type Backfill } from './coverage.ts';
 import { IntakeQueue } from './intake-queue.ts';
 import { handInLeftovers, saveLeftovers } from './leftovers.ts';
 import { listen, type Listener } from './listen.ts';
@@ -38,16 +37,13 @@ export class Fetcher {
   private readonly queue: IntakeQueue;
   private readonly pacer: Pacer;
   private readonly rules: RuleKeeper;
+  private readonly heard: CoverageTracker;
   private readonly leadership: Leadership;
   private readonly loop: Loop;
   private activity: Activity = { state: 'starting' };
   private leading = false;
   /** Aborted, with the cause as its reason, to end the current connection from our side. */
   private connection = new AbortController();
-  private coveredUntil: number | undefined;
-  private lastByteAt: number | undefined;
-  private listeningSince = 0;
-  private mayBackfill: boolean;
 
   constructor(private readonly worker: Worker) {
     this.queue = new IntakeQueue(worker);
@@ -55,10 +51,10 @@ export class Fetcher {
     this.rules = new RuleKeeper(worker);
     this.leadership = new Leadership(worker, 'fetcher');
     this.loop = worker.loop();
-    this.mayBackfill = worker.config.x.backfill;
+    this.heard = new CoverageTracker(worker.config.x);
     worker.activity = () => ({
       ...this.activity,
-      lastByteAt: this.lastByteAt ?? this.coveredUntil,
+      lastByteAt: this.heard.lastByteAt ?? this.heard.coveredUntil,
       holding: this.queue.holding,
       rulesProblem: this.rules.problem,
     });
@@ -92,7 +88,7 @@ export class Fetcher {
     if (this.activity.state !== 'streaming') this.queue.counted = await readReceived(redis);
     if (this.leading) return;
     await this.pacer.load();
-    this.coveredUntil = await readCoveredUntil(redis);
+    this.heard.coveredUntil = await readCoveredUntil(redis);
     // Stands only if the fetcher before this one left no cause of its own.
     this.queue.push({ cause: 'the fetcher crashed, was killed or lost its host', certain: false });
     this.leading = true;
@@ -124,7 +120,7 @@ export class Fetcher {
   private obstacle(): Activity | undefined {
     const pause = this.reasonToPause();
     // A gap that the budget made is not bought back by backfill.
-    if (pause === OVER_BUDGET) this.coveredUntil = undefined;
+    if (pause === OVER_BUDGET) this.heard.coveredUntil = undefined;
     if (pause) return { state: 'paused', trouble: pause };
     if (this.rules.none) return { state: 'blocked', trouble: new XError('no-rules').trouble };
     const { trouble, nextAttemptAt: retryAt } = this.pacer;
@@ -145,7 +141,7 @@ export class Fetcher {
     this.become({ state: 'connecting', trouble: this.pacer.trouble });
     this.loop.expect(config.x.silenceLimit + config.redis.timeout);
     await this.pacer.attempting();
-    const backfill = this.backfill();
+    const backfill = this.heard.backfill(this.worker.redis.now());
     let failure: XError | undefined;
     try {
       failure = await this.stream(await openStream(config, backfill.minutes, signal), backfill);
@@ -156,7 +152,7 @@ export class Fetcher {
     if (!failure) return this.queue.push({ cause: String(signal.reason), certain: true });
     if (backfill.minutes > 0 && ['invalid-request', 'forbidden'].includes(failure.kind)) {
       log.warn({ cause: failure.message }, 'X refuses backfill; gaps are left to search');
-      this.mayBackfill = false;
+      this.heard.mayBackfill = false;
       return;
     }
     this.queue.push({ cause: failure.message, certain: true });
@@ -166,20 +162,13 @@ export class Fetcher {
     log.warn({ ...failure.trouble, retryIn: duration(waitMs) }, 'no connection to X');
   }
 
-  private backfill(): Backfill {
-    if (!this.mayBackfill || this.coveredUntil === undefined) return NO_BACKFILL;
-    return backfillFor(this.worker.redis.now() - this.coveredUntil);
-  }
-
   private async stream(stream: OpenStream, backfill: Backfill): Promise<XError | undefined> {
     const { x } = this.worker.config;
-    const connectedAt = this.worker.redis.now();
-    if (connectedAt - (this.lastByteAt ?? 0) > 2 * x.silenceLimit)
-      this.listeningSince = connectedAt;
-    this.become({ state: 'streaming', listeningSince: this.listeningSince });
+    this.heard.connected(this.worker.redis.now(), backfill);
+    this.become({ state: 'streaming', listeningSince: this.heard.listeningSince });
     void this.pacer.connected();
 
-    const listener = this.listener(stream, connectedAt, backfill);
+    const listener = this.listener(stream);
     const resume = (): void => void stream.body.resume();
     const stable = setTimeout(() => void this.pacer.reset(), STABLE_AFTER_MS * x.timeScale);
     this.queue.on('room', resume);
@@ -192,25 +181,17 @@ export class Fetcher {
     }
   }
 
-  private listener({ body }: OpenStream, connectedAt: number, backfill: Backfill): Listener {
+  private listener({ body }: OpenStream): Listener {
     const { config, redis, log } = this.worker;
-    // Were the connection cut during a replay, the outage before it would still be unfilled.
-    const coversAt = connectedAt + (backfill.whole ? REPLAY_TIME_MS * config.x.timeScale : 0);
-    let next: Omit<Coverage, 'until'> = { from: connectedAt, backfilled: backfill.whole };
-    let stale = false;
-    this.lastByteAt = connectedAt;
     return {
       onRead: (lines, tweets) => {
-        const at = Math.max(redis.now(), next.from);
-        // What a suspended process finds in its socket on waking is old, and covers none of its sleep.
-        stale ||= at - this.lastByteAt! > config.x.silenceLimit;
-        this.lastByteAt = at;
-        const coverage = at >= coversAt && !stale ? { ...next, until: at } : undefined;
-        if (coverage) next = { from: (this.coveredUntil = at) };
-        this.queue.push({ lines, tweets, at, coverage });
+        const at = redis.now();
+        this.queue.push({ lines, tweets, at, coverage: this.heard.read(at) });
         this.loop.expect(config.x.silenceLimit + config.redis.timeout);
-        const pause = this.reasonToPause();
-        if (pause || stale) this.connection.abort(pause?.cause ?? 'the fetcher stood still');
+        const cause = this.heard.stoodStill
+          ? 'the fetcher stood still'
+          : this.reasonToPause()?.cause;
+        if (cause) this.connection.abort(cause);
         else if (this.queue.crowded) body.pause();
         if (this.rules.due) void this.rules.apply();
       },

@@ -1,6 +1,5 @@
 import { PassThrough } from 'node:stream';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { backfillFor } from './backfill.ts';
 import { listen } from './listen.ts';
 
 function connection() {
@@ -60,13 +59,4 @@ it('lives on keep-alives 22 s apart, and hangs up after 30 s without one', async
   await vi.advanceTimersByTimeAsync(30_000);
   expect((await ended).kind).toBe('silence');
   expect(heard.hungUp).toBe(true);
-});
-
-it.each([
-  [1, 1, true],
-  [55, 2, true],
-  [90, 2, true],
-  [295, 5, false],
-])('asks, after %i s away, for %i minutes of backfill', (seconds, minutes, whole) => {
-  expect(backfillFor(seconds * 1000)).toEqual({ minutes, whole });
 });

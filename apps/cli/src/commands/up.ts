@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { HOUR } from '@amba/common';
 import { loadConfig, topicsOf, type Config } from '@amba/config';
-import { startKafka, startRedis, type KafkaProperties } from '@amba/local-services';
+import { ensurePrograms, startKafka, startRedis, type KafkaProperties } from '@amba/local-services';
 import type { Role } from '@amba/store';
 import { createLog } from '@amba/worker';
 import { outputOverrides, ruleOverrides, type PipelineFlags } from '../flags.ts';
@@ -68,6 +68,9 @@ async function runHere(setting: Setting, flags: PipelineFlags): Promise<void> {
   const exitSteps: (() => unknown)[] = [];
   try {
     const folder = await setting.prepare(running, config, (step) => exitSteps.push(step));
+    const needsKafka = config.kafka.brokers.length === 0 && topicsOf(config).length > 0;
+    // Together, so that a machine that lacks both is asked once.
+    if (needsKafka && !config.redis.url) await ensurePrograms(['redis', 'java', 'maven'], signal);
     if (!config.redis.url) {
       const place = { dataDir: join(folder, 'redis'), maxMemoryBytes: config.redis.localMemory };
       const startup = { port: setting.ports.redis, signal };
@@ -76,7 +79,7 @@ async function runHere(setting: Setting, flags: PipelineFlags): Promise<void> {
       running.redisUrl = redis.url;
       log.info({ url: redis.url, data: place.dataDir }, 'started Redis');
     }
-    if (config.kafka.brokers.length === 0 && topicsOf(config).length > 0) {
+    if (needsKafka) {
       log.info('starting Kafka');
       const place = { dataDir: join(folder, 'kafka'), properties: setting.kafkaProperties };
       const startup = { port: setting.ports.kafka, signal };
