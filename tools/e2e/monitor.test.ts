@@ -6,6 +6,7 @@ import { text } from 'node:stream/consumers';
 import { listenOnLoopback } from '@amba/local-services';
 import { readTopic, sharedKafka, startSmtp, until } from '@amba/testing';
 import { expect, it, onTestFinished } from 'vitest';
+import { QUICK } from '../pipeline.ts';
 import { forThisTest, scene, uniqueTopic } from './scene.ts';
 
 async function watched(options = {}) {
@@ -98,6 +99,33 @@ it('restarts a fetcher that hears only keep-alives, and alerts once', async () =
   await x.setRate(20);
   await mail('Recovered');
   expect(subjects()).toEqual(['No tweets are arriving', 'Recovered: No tweets are arriving']);
+});
+
+it('raises the alarm when X accepts every connection and closes it at once', async () => {
+  const { x, mail, up } = await watched({ settings: { monitor: { disconnectedAfter: '1s' } } });
+  await up();
+  await x.fault({ kind: 'close-after-200' });
+  await x.fault({ kind: 'close' });
+  await mail('No lasting connection');
+});
+
+it('gets an alert past one that the server refuses for good, and says that one is stuck', async () => {
+  const taken = [];
+  const hook = createServer(async (request, response) => {
+    const { subject } = JSON.parse(await text(request));
+    if (subject.includes('failed')) response.statusCode = 400;
+    else taken.push(subject);
+    response.end();
+  });
+  const ALERT_WEBHOOK_URL = `http://127.0.0.1:${await listenOnLoopback(hook)}/`;
+  onTestFinished(() => once(hook.close(), 'close'));
+  const { pipeline, up } = await watched({
+    settings: { monitor: { disconnectedAfter: '1s' } },
+    variables: { ALERT_WEBHOOK_URL },
+  });
+  await up();
+  await strike(pipeline, 'parser', 'SIGKILL');
+  await until(() => taken.includes('[amba-twitter] Alerts are not getting out'));
 });
 
 it('is itself replaced when it freezes or dies, and does not repeat an open alert', async () => {
@@ -207,6 +235,13 @@ it('answers the operator: status, health, restart and doctor', async () => {
   expect(await pipeline.command('doctor')).toMatchObject({
     code: 1,
     stdout: expect.stringMatching(/FAIL Redis.*maxmemory-policy noeviction/),
+  });
+
+  // Valid in itself, but this "up" has started no Kafka.
+  pipeline.configure({ ...QUICK, outputs: { events: { kafka: {} } } });
+  expect(await pipeline.command('restart', 'parser')).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('KAFKA_BROKERS is not set'),
   });
 
   writeFileSync(join(pipeline.folder, 'amba-twitter.yaml'), 'half: [');

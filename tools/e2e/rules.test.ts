@@ -58,3 +58,15 @@ it('deletes nothing when no rules are configured', async () => {
   expect((await pipeline.command('rules', 'apply')).code).toBe(1);
   expect(await values(x)).toHaveLength(1);
 });
+
+it('raises the alarm when X goes on refusing the rules while the stream works', async () => {
+  const { pipeline, x } = await scene({ settings: { x: { timeScale: 0.002 } } });
+  await x.addRules([{ value: 'cats' }]);
+  await x.fault({ kind: 'refuse', error: 'forbidden', endpoint: 'rules' });
+  await pipeline.run('fetcher');
+  const refused = ({ problems }) => problems.some(({ key }) => key === 'rules');
+  await pipeline.until(refused);
+  await x.clearFaults();
+  await pipeline.until((status) => !refused(status));
+  expect(await values(x)).toHaveLength(2);
+});

@@ -22,7 +22,7 @@ const OVER_BUDGET: Trouble = {
   cause: BUDGET_SPENT,
   remedy:
     'Collection resumes by itself with the next UTC day or month. To resume now, raise "budget" ' +
-    'in amba-twitter.yaml and restart the fetcher.',
+    'in amba-twitter.yaml and run "amba-twitter restart --all".',
 };
 
 const QUEUE_FULL: Trouble = {
@@ -56,7 +56,8 @@ export class Fetcher {
       ...this.activity,
       lastByteAt: this.heard.lastByteAt ?? this.heard.coveredUntil,
       holding: this.queue.holding,
-      rulesProblem: this.rules.problem,
+      failingSince: this.pacer.failingSince,
+      rulesProblem: this.rules.problem(this.activity.state === 'streaming'),
     });
     worker.signal.addEventListener('abort', () => this.connection.abort('the fetcher was stopped'));
   }

@@ -27,6 +27,10 @@ export class Pacer {
     return this.pacing.trouble;
   }
 
+  get failingSince(): number | undefined {
+    return this.pacing.failingSince;
+  }
+
   get nextAttemptAt(): number {
     return nextAttemptAt(this.pacing, this.worker.config.x.timeScale);
   }

@@ -3,12 +3,13 @@ import type { Worker } from '@amba/worker';
 import { applyPlan, planFor, XApi, XError } from '@amba/x';
 
 const RETRY_MS = 15 * SECOND;
+const PATIENCE = 3;
 
 /** Applies the configured rules. A failure here never keeps the stream from being opened. */
 export class RuleKeeper {
   /** The account was seen to have no rules, so connecting would only use up attempts. */
   none = false;
-  problem: string | undefined;
+  private failure: { message: string; refused: boolean; times: number } | undefined;
   private retryAt = 0;
   private readonly api: XApi;
 
@@ -18,6 +19,15 @@ export class RuleKeeper {
 
   get due(): boolean {
     return performance.now() >= this.retryAt;
+  }
+
+  /** Why the configured rules are not in effect. An outage of all of X has its own alarm. */
+  problem(streaming: boolean): string | undefined {
+    const { failure } = this;
+    if (!failure || this.worker.config.rules.length === 0) return undefined;
+    return failure.refused || (streaming && failure.times >= PATIENCE)
+      ? failure.message
+      : undefined;
   }
 
   /** For when X says that the rules are gone. */
@@ -42,8 +52,8 @@ export class RuleKeeper {
       this.none = false;
       // What X has refused once it would refuse again; an outage passes.
       const refused = !(error instanceof XError) || error.kind === 'invalid-request';
-      if (refused) this.problem = error.message;
-      else this.retryIn(4 * RETRY_MS);
+      this.failure = { message: error.message, refused, times: (this.failure?.times ?? 0) + 1 };
+      if (!refused) this.retryIn(4 * RETRY_MS);
       return false;
     }
   }
@@ -52,7 +62,7 @@ export class RuleKeeper {
     const { config, log } = this.worker;
     const plan = await planFor(this.api, config);
     await applyPlan(this.api, plan);
-    this.problem = undefined;
+    this.failure = undefined;
     const { add, remove, keep, foreign } = plan;
     const deleted = remove.map(({ value }) => value);
     log.info({ added: add.length, kept: keep.length, deleted }, 'rules are as configured');

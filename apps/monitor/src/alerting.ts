@@ -10,7 +10,7 @@ import {
   type Incidents,
   type Look,
 } from '@amba/alerts';
-import { MINUTE } from '@amba/common';
+import { DAY, MINUTE } from '@amba/common';
 import { document } from '@amba/store';
 import { recurring, type Worker } from '@amba/worker';
 
@@ -23,21 +23,33 @@ export interface AlertState {
 
 const stored = document<AlertState>('alerts');
 const MOST_UNSENT = 40;
+const GIVE_UP_AFTER_MS = 3 * DAY;
 
-/** Keeps the incidents, and gets each alert out by every channel however long that takes. */
+/** Keeps the incidents, and gets each alert out by every channel, retrying for days. */
 export class Alerting {
   private savedAt = 0;
+  private readonly failures = new Map<Channel, string>();
 
   constructor(
     private readonly worker: Worker,
     public state: AlertState = { changedAt: 0, incidents: NO_INCIDENTS, unsent: [] },
   ) {}
 
+  /** Why an alert has waited long for its channel, if one has. */
+  get problem(): string | undefined {
+    const overdueAt = this.worker.redis.now() - this.worker.config.monitor.disconnectedAfter;
+    const stuck = this.state.unsent.find(
+      ({ channel, alert }) => alert.at < overdueAt && this.failures.has(channel),
+    );
+    return stuck && `${stuck.channel}: ${this.failures.get(stuck.channel)}`;
+  }
+
   consider(look: Look): void {
     const { config, log } = this.worker;
     const { incidents, news } = advance(this.state.incidents, look, config.monitor);
-    if (!news && JSON.stringify(incidents) === JSON.stringify(this.state.incidents)) return;
-    const unsent = [...this.state.unsent];
+    const unsent = this.state.unsent.filter(({ alert }) => look.now - alert.at < GIVE_UP_AFTER_MS);
+    const same = JSON.stringify(incidents) === JSON.stringify(this.state.incidents);
+    if (!news && same && unsent.length === this.state.unsent.length) return;
     if (news) {
       const alert = compose(news, look.now);
       log[alert.kind === 'recovered' ? 'info' : 'warn']({ text: alert.text }, alert.subject);
@@ -67,17 +79,21 @@ export class Alerting {
     const warn = recurring(log.child({ channel }), 'cannot send an alert; trying again');
     const soonMs = config.monitor.checkEvery / 2;
     for (let waitMs = soonMs; !signal.aborted; await loop.sleep(waitMs)) {
-      const next = this.state.unsent.find((item) => item.channel === channel);
-      if (!next || !allowed()) continue;
-      try {
-        loop.expect(6 * CHANNEL_DEADLINE_MS);
-        await send(config.alerts, channel, next.alert);
-        this.change({ unsent: this.state.unsent.filter((item) => item !== next) });
-        waitMs = soonMs;
-      } catch (error) {
-        warn(this.worker.explain(error));
-        waitMs = Math.min(2 * waitMs, MINUTE);
+      let failure: string | undefined;
+      // Each is tried, since a server may refuse one alert for good and take the next.
+      for (const next of this.state.unsent.filter((item) => item.channel === channel)) {
+        if (signal.aborted || !allowed()) break;
+        try {
+          loop.expect(6 * CHANNEL_DEADLINE_MS);
+          await send(config.alerts, channel, next.alert);
+          this.change({ unsent: this.state.unsent.filter((item) => item !== next) });
+        } catch (error) {
+          failure = this.worker.explain(error);
+          this.failures.set(channel, failure);
+          warn(failure);
+        }
       }
+      waitMs = failure ? Math.min(2 * waitMs, MINUTE) : soonMs;
     }
   }
 

@@ -1,7 +1,7 @@
 import { MINUTE } from '@amba/common';
 import { fillGap, reasonToLeave, searchableAt, type Filler } from '@amba/gaps';
 import { viewGap } from '@amba/health';
-import { Connection, readNewGaps, saveGap } from '@amba/store';
+import { Connection, readNewGaps, saveGap, type Gap } from '@amba/store';
 import type { Worker } from '@amba/worker';
 import { REQUEST_DEADLINE_MS, XApi, XError } from '@amba/x';
 
@@ -19,10 +19,14 @@ export async function keepFillingGaps(worker: Worker, leading: () => boolean): P
 
   await loop.repeat(2 * config.monitor.checkEvery, 'cannot fill a gap yet', async () => {
     if (!leading()) return;
+    const toSearch: Gap[] = [];
     for (const gap of await readNewGaps(worker.redis)) {
       const left = config.x.token ? reasonToLeave(gap, config) : 'the monitor has no bearer token';
       if (left) await saveGap(redis, { ...gap, left });
-      if (left || worker.redis.now() < searchableAt(gap, config) || !leading()) continue;
+      else toSearch.push(gap);
+    }
+    for (const gap of toSearch) {
+      if (worker.redis.now() < searchableAt(gap, config) || !leading()) continue;
       redis.setClock(worker.redis.now());
       await pause(0);
       const filled = await fillGap(filler, gap.id, config.gaps.autoFillTweets).catch(

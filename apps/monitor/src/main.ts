@@ -7,10 +7,12 @@ import { Watch } from './watch.ts';
 await runWorker(async (worker) => {
   const watch = new Watch(worker);
   const leading = (): boolean => watch.leading;
+  let usageProblem: string | undefined;
+  worker.activity = () => ({ ...watch.activity, usageProblem });
   await Promise.all([
     watch.run(),
     serve(worker, () => watch.view()),
     keepFillingGaps(worker, leading),
-    keepReadingUsage(worker, leading),
+    keepReadingUsage(worker, leading, (problem) => (usageProblem = problem)),
   ]);
 });

@@ -1,4 +1,4 @@
-import { CHANNEL_DEADLINE_MS, channelsOf, ping, type Look } from '@amba/alerts';
+import { CHANNEL_DEADLINE_MS, channelsOf, ping } from '@amba/alerts';
 import { MINUTE } from '@amba/common';
 import { judgeWorkers, observe, redisDown, statusOf, type Status } from '@amba/health';
 import type { Problem, Verdict } from '@amba/health';
@@ -9,6 +9,7 @@ import {
   orderRestart,
   readSamples,
   RedisError,
+  type Activity,
   type Sample,
   type Snapshot,
 } from '@amba/store';
@@ -44,7 +45,10 @@ export class Watch {
     this.alerting = new Alerting(worker, memo.alerts);
     this.stake = memo.stake;
     this.latest = { at: 0, healthy: false, problems: [] };
-    worker.activity = () => ({ state: this.stoodBy ? 'standby' : 'watching' });
+  }
+
+  get activity(): Activity {
+    return { state: this.stoodBy ? 'standby' : 'watching', alertsProblem: this.alerting.problem };
   }
 
   get leading(): boolean {
@@ -116,8 +120,7 @@ export class Watch {
     if (leading) {
       await this.act(snapshot, verdicts);
       const problems = [...status.problems, ...(await this.noticeLoss(snapshot))];
-      const look: Look = { now: status.at, problems, lastTweetAt: status.lastTweetAt };
-      this.alerting.consider(look);
+      this.alerting.consider({ ...status, now: status.at, problems });
     }
     this.stake = stakeIn(snapshot);
     if (leading) await Promise.all([this.alerting.save(), this.sample(status)]);
@@ -153,7 +156,9 @@ export class Watch {
     const loop = this.worker.loop();
     let pingAt = 0;
     await loop.repeat(checkEvery, 'cannot ping ALERT_PING_URL', async () => {
-      if (!this.leading || !this.latest.healthy || performance.now() < pingAt) return;
+      // With its alerts stuck, a missing ping is the only way left to reach a person.
+      const well = this.leading && this.latest.healthy && !this.alerting.problem;
+      if (!well || performance.now() < pingAt) return;
       pingAt = performance.now() + 30 * checkEvery;
       loop.expect(CHANNEL_DEADLINE_MS);
       await ping(url);

@@ -19,9 +19,10 @@ function alertsOf(lookAt, lengthMs = DAY) {
   let incidents = NO_INCIDENTS;
   let lastTweetAt = 0;
   for (let now = 0; now < lengthMs; now += 20_000) {
-    const { problems = [], flowing = problems.length === 0, blind } = lookAt(now);
+    const { problems = [], flowing = problems.length === 0, blind, waitingSince } = lookAt(now);
+    const outputs = [{ name: 'a', waitingSince }, { name: 'b' }];
     if (flowing) lastTweetAt = now;
-    const next = advance(incidents, { now, problems, lastTweetAt, blind }, monitor);
+    const next = advance(incidents, { now, problems, lastTweetAt, outputs, blind }, monitor);
     incidents = JSON.parse(JSON.stringify(next.incidents));
     if (!next.news) continue;
     alerts.push(`${Math.floor(now / MINUTE)} ${compose(next.news, now).subject.slice(15)}`);
@@ -44,7 +45,7 @@ it('stays within six alerts when the outage spreads, and ends it in one', () => 
   const alerts = alertsOf((now) => ({
     problems: [
       ...during(now, 0, 8 * HOUR, problem('kafka')),
-      ...during(now, 5 * HOUR, 7 * HOUR, problem('memory')),
+      ...during(now, 5 * HOUR, 8 * HOUR + 40_000, problem('memory')),
       ...during(now, 7 * HOUR, 8 * HOUR + 20_000, problem('full')),
     ],
   }));
@@ -66,6 +67,20 @@ it('speaks up when a fault that came and went for hours stays', () => {
   const failing = (now) => now >= 9 * HOUR || now % (10 * MINUTE) < MINUTE;
   const alerts = alertsOf((now) => ({ problems: failing(now) ? [problem('x')] : [] }));
   expect(alerts).toContain('570 Still open: x');
+});
+
+it('reminds less and less often of a fault that pauses briefly', () => {
+  const look = (now) => ({ problems: now % (45 * MINUTE) < 10 * MINUTE ? [] : [problem('quiet')] });
+  expect(alertsOf(look, 3 * DAY).length).toBeLessThanOrEqual(10);
+});
+
+it("tells of an output's recovery only once that output has caught up", () => {
+  const look = (now) => ({
+    problems: during(now, HOUR, 1.5 * HOUR, problem('x', { output: 'a' })),
+    flowing: true,
+    waitingSince: now < 2 * HOUR ? HOUR : undefined,
+  });
+  expect(alertsOf(look)).toEqual(['60 x', '120 Recovered: x']);
 });
 
 it('stops reminding', () => {

@@ -34,6 +34,8 @@ export interface Look {
   problems: Problem[];
   /** Unknown while Redis is away. */
   lastTweetAt?: number;
+  /** For each output, when the oldest tweet that it has yet to deliver came. */
+  outputs?: { name: string; waitingSince?: number }[];
   /** Redis is away, so the absence of a problem means nothing. */
   blind?: boolean;
 }
@@ -85,11 +87,12 @@ export function advance(
 
   const told = opened.length > 0 || recovered.length > 0;
   const sent = kept.some(isAlarm) ? before.reminders : 0;
-  const due = now - before.toldAt >= (policy.remindAfter[sent] ?? Infinity);
   const relapsed = standing.some(
     ({ backAt = 0 }) => backAt > before.toldAt && now - backAt >= LASTING_RELAPSE_MS,
   );
-  const remind = !told && standing.length > 0 && (due || relapsed);
+  const relapseWaitMs = relapsed ? Math.min(HOUR * 2 ** sent, DAY) : Infinity;
+  const waitMs = Math.min(policy.remindAfter[sent] ?? Infinity, relapseWaitMs);
+  const remind = !told && standing.length > 0 && now - before.toldAt >= waitMs;
   return {
     incidents: {
       open: [...kept, ...opened],
@@ -102,15 +105,24 @@ export function advance(
   };
 }
 
-/** An alarm ends only when a tweet has come since, and each relapse in a day makes it wait longer. */
+/** When the latest tweet came that is known to have gone all the way through. */
+function flowedAt({ output }: Incident, { now, lastTweetAt = 0, outputs = [] }: Look): number {
+  const own = outputs.filter(({ name }) => name === output);
+  const through = (own.length > 0 ? own : outputs).map(({ waitingSince = now }) => waitingSince);
+  return Math.min(lastTweetAt, Math.max(0, ...through));
+}
+
+/** An alarm ends only when tweets flow again, and each relapse in a day makes it wait longer. */
 function endedAmong(open: Incident[], closed: Incident[], look: Look, policy: Policy): Incident[] {
-  const { now, lastTweetAt = 0 } = look;
+  const { now } = look;
   const endsInMs = (incident: Incident): number => {
-    const { key, goneAt } = incident;
-    if (goneAt === undefined || (isAlarm(incident) && lastTweetAt <= goneAt - policy.checkEvery)) {
+    const { key, openedAt, goneAt } = incident;
+    if (goneAt === undefined) return Infinity;
+    if (isAlarm(incident) && flowedAt(incident, look) <= goneAt - policy.checkEvery)
       return Infinity;
-    }
-    const relapses = closed.filter((past) => past.key === key && now - past.openedAt < DAY).length;
+    const relapses = closed.filter(
+      (past) => past.key === key && openedAt - past.openedAt < DAY,
+    ).length;
     const calmMs = Math.min(
       policy.recoveredAfter * RELAPSE_FACTOR ** relapses,
       LONGEST_RECOVERY_MS,

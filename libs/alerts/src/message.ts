@@ -23,7 +23,7 @@ export function compose(news: News, now: number): Alert {
     ...opened.map((incident) => account(incident, `Since ${isoSeconds(incident.openedAt)}`)),
     ...recovered.map(({ title, openedAt, goneAt = now }) => {
       const times = `It began at ${isoSeconds(openedAt)} and lasted ${duration(goneAt - openedAt)}`;
-      return `Recovered: ${title}\n${times}. Tweets have arrived since.`;
+      return `Recovered: ${title}\n${times}. Tweets have been delivered since.`;
     }),
     ...standing.map((incident) =>
       account(incident, `Still open after ${duration(now - incident.openedAt)}`),

@@ -1,5 +1,5 @@
 import { DAY, HOUR, MINUTE } from '@amba/common';
-import { parseConfig } from '@amba/config';
+import { BUDGET_SPENT, parseConfig } from '@amba/config';
 import { describe, expect, it } from 'vitest';
 import { judgeWorkers, statusOf, viewGap, viewUsage, waitAfterCrashMs } from './index.ts';
 
@@ -63,6 +63,7 @@ const waiting = { output: { backlog: 9, waitingSince: ago(30) } };
 const still = { outputs: { events: { progressAt: ago(25) } } };
 const failing = { outputs: { events: { progressAt: ago(900), failure: { message: 'no Kafka' } } } };
 const trouble = (kind, blocking) => ({ state: 'backing-off', trouble: { kind, blocking } });
+const gap = (age, more) => ({ id: 1, startAt: ago(age + 9), endAt: ago(age), cause: '', ...more });
 const silent = { beatAt: ago(16) };
 const gone = [{ beatAt: ago(60) }, { beatAt: ago(60) }];
 const quiet = (minutes, listened, ...tries) => ({
@@ -87,11 +88,30 @@ it.each([
   ['Kafka down', { ...waiting, ...worker('parser', failing) }, [], ['output:events']],
   ['no credits', worker('fetcher', trouble('credits', true)), [], ['x:credits']],
   [
-    'a long outage of X',
-    { coverage: { until: ago(400) }, ...worker('fetcher', trouble('network', false)) },
+    'connections that never last',
+    {
+      lastTweetAt: ago(400),
+      ...worker('fetcher', { ...trouble('closed', false), failingSince: ago(400) }),
+    },
     [],
     ['x:unreachable'],
   ],
+  [
+    'brief connections that bring tweets',
+    worker('fetcher', { ...trouble('closed', false), failingSince: ago(400) }),
+    [],
+    [],
+  ],
+  ['a gap that cannot be searched yet', { recentGaps: [gap(3700)] }, [], ['gaps:2027-01-19']],
+  ['a new gap', { recentGaps: [gap(60)] }, [], []],
+  [
+    'a gap that the budget made',
+    { recentGaps: [gap(60, { cause: BUDGET_SPENT, left: 'why' })] },
+    [],
+    [],
+  ],
+  ['a stale configuration', worker('parser', {}, { configProblem: 'why' }), [], ['configuration']],
+  ['stuck alerts', worker('monitor', { alertsProblem: 'why' }), [], ['alerts']],
   ['nine quiet minutes', quiet(9, 99), [], []],
   ['eleven quiet minutes', quiet(11, 99), ['fetcher:quiet'], ['quiet']],
   ['quiet after a restart', quiet(25, 15, 900), [], ['quiet']],
@@ -101,7 +121,7 @@ it.each([
     'quiet only because Redis takes nothing',
     { lastTweetAt: ago(900), ...worker('fetcher', { holding: { full: true } }) },
     [],
-    ['redis:full'],
+    ['redis:full', 'redis:memory'],
   ],
   [
     'a crash that is already mended',

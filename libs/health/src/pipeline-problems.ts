@@ -1,4 +1,5 @@
-import { DAY, duration, isoSeconds } from '@amba/common';
+import { DAY, duration, HOUR, isoSeconds } from '@amba/common';
+import { BUDGET_SPENT } from '@amba/config';
 import type { OutputState, Report, ServerInfo, Snapshot } from '@amba/store';
 import { viewGap } from './gaps.ts';
 import { tweets, when, type Problem } from './problem.ts';
@@ -21,20 +22,23 @@ export function redisDown(reason: string, policy: Policy): Problem {
 }
 
 export function collectionProblems(
-  { at, coverage }: Snapshot,
+  { at, lastTweetAt = 0 }: Snapshot,
   { slot, report }: Verdict,
   policy: Policy,
 ): Problem[] {
   if (!report) return [];
-  const { trouble, rulesProblem } = report;
-  const offMs = at - Math.max(coverage.until ?? 0, slot.createdAt);
+  const { trouble, rulesProblem, failingSince = at } = report;
+  // Not from the last connection: X can accept each one and close it at once.
+  const offMs = at - Math.max(failingSince, lastTweetAt, slot.createdAt);
   const refused = trouble?.blocking;
   const unreachable = trouble && !report.holding && offMs > policy.disconnectedAfter;
   return [
     ...when(refused || unreachable, () => ({
       key: `x:${refused ? trouble.kind : 'unreachable'}`,
       level: 'alarm',
-      title: refused ? 'Collection has stopped' : `No connection to X for ${duration(offMs)}`,
+      title: refused
+        ? 'Collection has stopped'
+        : `No lasting connection to X for ${duration(offMs)}`,
       detail: `No tweets are collected, because ${trouble?.cause}.`,
       remedy: trouble?.remedy ?? '',
     })),
@@ -60,6 +64,7 @@ export function outputProblems(
   return [
     ...when(failing, () => ({
       key: `output:${name}`,
+      output: name,
       level: 'alarm',
       title: `The output ${name} cannot deliver`,
       detail: `${failing?.id} says: ${failing?.outputs?.[name]?.failure?.message}`,
@@ -93,14 +98,18 @@ export function redisProblems(server: ServerInfo, reports: Report[], policy: Pol
   const percent = limitBytes > 0 ? (100 * usedBytes) / limitBytes : 0;
   const full = holding?.full || percent >= 100;
   const memory = `It uses ${megabytes(usedBytes)} of ${megabytes(limitBytes)}.`;
-  const remedy = 'Mend any failing output, clear the dead letters, or raise maxmemory.';
+  const advice = {
+    detail: `${memory} When it is full, the fetcher holds what it can and then records a gap.`,
+    remedy: 'Mend any failing output, clear the dead letters, or raise maxmemory.',
+  };
   return [
+    ...when(full, () => ({ key: 'redis:full', level: 'alarm', title: 'Redis is full', ...advice })),
+    // Also while it is full, or this alarm would seem to have recovered.
     ...when(full || percent >= policy.memoryPercent, () => ({
-      key: full ? 'redis:full' : 'redis:memory',
+      key: 'redis:memory',
       level: 'alarm',
-      title: full ? 'Redis is full' : 'Redis is filling up',
-      detail: `${memory} When it is full, the fetcher holds what it can and then records a gap.`,
-      remedy,
+      title: 'Redis is filling up',
+      ...advice,
     })),
     ...when(holding && !full, () => ({
       key: 'redis:refusing',
@@ -129,10 +138,11 @@ export function redisProblems(server: ServerInfo, reports: Report[], policy: Pol
 }
 
 export function dataProblems({ at, deadLetters, recentGaps, retired }: Snapshot): Problem[] {
+  // A pause for the budget has had its own alarm.
   const unfilled = recentGaps
-    .filter((gap) => gap.left !== undefined && at - gap.endAt < DAY)
-    .map((gap) => viewGap(gap, at));
-  const gap = unfilled.at(-1);
+    .filter(({ cause, endAt }) => !cause.includes(BUDGET_SPENT) && at - endAt < DAY)
+    .findLast((gap) => gap.left ?? (at - gap.endAt > HOUR && viewGap(gap, at).fillable));
+  const gap = unfilled && viewGap(unfilled, at);
   return [
     ...when(deadLetters > 0, () => ({
       // Said again at each tenfold rise, so that one old letter cannot hide a flood.
@@ -143,7 +153,8 @@ export function dataProblems({ at, deadLetters, recentGaps, retired }: Snapshot)
       remedy: 'See "amba-twitter dead-letters list", then replay or purge them.',
     })),
     ...when(gap, () => ({
-      key: 'gaps',
+      // Once a day at most, since a connection that flaps makes hundreds.
+      key: `gaps:${isoSeconds(unfilled?.endAt ?? 0).slice(0, 10)}`,
       level: 'warning',
       title: 'A gap in the collection is not filled',
       detail: `Gap ${gap?.id} began at ${isoSeconds(gap?.startAt ?? 0)}: ${gap?.why}.`,

@@ -10,6 +10,8 @@ export interface Problem {
   detail: string;
   /** What was done, or what to do. */
   remedy: string;
+  /** The output that must deliver again before this is over. Otherwise any will do. */
+  output?: string;
   /** Alert only if it lasts this long. */
   graceMs?: number;
   /** Worth an alert, though it is over and the pipeline is healthy. */

@@ -97,7 +97,8 @@ export function statusOf(
   return {
     healthy: !problems.some(({ level, over }) => level === 'alarm' && !over),
     at,
-    problems,
+    // Several workers can report the same problem.
+    problems: [...new Map(problems.map((problem) => [problem.key, problem])).values()],
     workers: verdicts.filter(({ forget }) => !forget).map(workerStatus),
     backlog,
     delivered: outputs.reduce((sum, { counts }) => sum + (counts.delivered ?? 0), 0),

@@ -1,4 +1,4 @@
-import { duration } from '@amba/common';
+import { DAY, duration } from '@amba/common';
 import { ROLES, type Snapshot } from '@amba/store';
 import { when, type Problem } from './problem.ts';
 import { failuresIn, type Policy, type Verdict } from './workers.ts';
@@ -8,6 +8,7 @@ export function workerProblems(snapshot: Snapshot, verdicts: Verdict[], policy: 
   const missing = ROLES.filter((role) => !present.some(({ slot }) => slot.role === role));
   return [
     ...present.flatMap((verdict) => problemsOf(verdict, policy, snapshot.at)),
+    ...present.flatMap(sideProblems),
     ...missing.map((role): Problem => ({
       key: `missing:${role}`,
       level: 'alarm',
@@ -65,6 +66,35 @@ function problemsOf(verdict: Verdict, policy: Policy, now: number): Problem[] {
       remedy:
         'The fetcher is restarted, less often each time. Check "amba-twitter rules list". ' +
         'If your rules match rarely, raise monitor.quietAfter.',
+    })),
+  ];
+}
+
+/** What a worker that goes on working cannot do. */
+function sideProblems({ slot, report }: Verdict): Problem[] {
+  return [
+    ...when(slot.configProblem, () => ({
+      key: 'configuration',
+      level: 'warning',
+      title: `${slot.id} runs on an earlier configuration`,
+      detail: slot.configProblem ?? '',
+      remedy:
+        'Correct it and run "amba-twitter restart --all". To gain a local Kafka, start "up" anew.',
+    })),
+    ...when(report?.alertsProblem, () => ({
+      key: 'alerts',
+      level: 'warning',
+      title: 'Alerts are not getting out',
+      detail: `${report?.alertsProblem}.`,
+      remedy: 'They are retried for three days. Run "amba-twitter doctor --send-test".',
+    })),
+    ...when(report?.usageProblem, () => ({
+      key: 'usage:unknown',
+      level: 'warning',
+      title: "The account's usage cannot be read",
+      detail: `No warning will come before the cap, because ${report?.usageProblem}.`,
+      remedy: 'Check that the monitor has the right token, with "amba-twitter doctor".',
+      graceMs: DAY,
     })),
   ];
 }

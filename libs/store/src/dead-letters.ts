@@ -1,5 +1,4 @@
-import type { Connection } from './connection.ts';
-import { append } from './intake.ts';
+import { lua, type Connection } from './connection.ts';
 import { KEYS } from './keys.ts';
 
 /** A line that could not become a record, kept with its bytes. */
@@ -12,8 +11,14 @@ export interface DeadLetter {
   line: Buffer;
 }
 
+/** Lua's JSON reader refuses half of a surrogate pair, which a cut message can end in. */
+const wellFormed = (text: string): string => Buffer.from(text).toString();
+
 export function encodeDeadLetter({ line, ...about }: DeadLetter): Buffer {
-  return Buffer.concat([Buffer.from(`${JSON.stringify(about)}\n`), line]);
+  return Buffer.concat([
+    Buffer.from(`${JSON.stringify({ ...about, reason: wellFormed(about.reason) })}\n`),
+    line,
+  ]);
 }
 
 function decodeDeadLetter(stored: Buffer): DeadLetter {
@@ -47,15 +52,25 @@ export async function purgeDeadLetters(redis: Connection, letters: DeadLetter[])
   await redis.write(['HDEL', KEYS.deadLetters, ...letters.map(({ id }) => id)]);
 }
 
+// A move frees what it takes, so it is allowed in a Redis that dead letters have filled.
+const REPLAY = lua(`
+for _, id in ipairs(ARGV) do
+  local stored = redis.call('HGET', '${KEYS.deadLetters}', id)
+  if stored then
+    local split = string.find(stored, '\\n', 1, true)
+    local about = cjson.decode(string.sub(stored, 1, split - 1))
+    local fields = {'lines', string.sub(stored, split + 1), 'source', 'replay', 'at', about.receivedAt}
+    if about.output then fields[7], fields[8] = 'output', about.output end
+    redis.call('XADD', '${KEYS.lines}', '*', unpack(fields))
+    redis.call('HINCRBY', '${KEYS.totals}', 'lines', 1)
+    redis.call('HDEL', '${KEYS.deadLetters}', id)
+  end
+end`);
+
 /** Puts the lines back into the stream, each for the output that could not take it. */
 export async function replayDeadLetters(redis: Connection, letters: DeadLetter[]): Promise<void> {
-  await append(redis, {
-    arrivals: letters.map(({ line, receivedAt, output }) => ({
-      lines: [line],
-      source: 'replay',
-      receivedAt,
-      output,
-    })),
-  });
-  await purgeDeadLetters(redis, letters);
+  await redis.script(
+    REPLAY,
+    letters.map(({ id }) => id),
+  );
 }

@@ -8,12 +8,12 @@ export interface Arrival {
   lines: Buffer[];
   source: Source;
   receivedAt: number;
-  /** Set when the lines are meant for one output alone. */
-  output?: string;
 }
 
 export interface Entry extends Arrival {
   id: string;
+  /** Set when the lines are meant for one output alone. */
+  output?: string;
   /** Why the entry cannot be read. Its one line then holds whatever it did contain. */
   fault?: string;
 }
@@ -26,8 +26,8 @@ const ENTRY_LINES = 100;
 const LF = Buffer.from('\n');
 
 /** The field lists of the stream entries that hold an arrival. */
-export function encodeEntries({ lines, source, receivedAt, output }: Arrival): Argument[][] {
-  const labels = ['source', source, 'at', receivedAt, ...(output ? ['output', output] : [])];
+export function encodeEntries({ lines, source, receivedAt }: Arrival): Argument[][] {
+  const labels = ['source', source, 'at', receivedAt];
   const groups: Buffer[][] = [];
   let group: Buffer[] = [];
   let bytes = Infinity;

@@ -93,6 +93,26 @@ describe('the stream', () => {
   });
 });
 
+it('replays a dead letter to its own output, also when Redis is full', async () => {
+  await store.declareOutputs(redis, ['a']);
+  const line = Buffer.from([0xff, 0, 0x7b]);
+  const letter = {
+    id: '1',
+    reason: 'half \ud83d',
+    receivedAt: 1_800_000_000_001,
+    output: 'a',
+    line,
+  };
+  await settle(queue(), [], { deadLetters: [letter] });
+  await call('CONFIG', 'SET', 'maxmemory', 1);
+  await store.replayDeadLetters(redis, [letter]);
+  expect(await store.readSnapshot(redis)).toMatchObject({ deadLetters: 0, backlog: 1 });
+  const { receivedAt } = letter;
+  expect(await queue().take(1)).toMatchObject([
+    { lines: [line], output: 'a', source: 'replay', receivedAt },
+  ]);
+});
+
 describe('an output', () => {
   it('that is new gets what still waits, and one that is gone stops holding it', async () => {
     await store.declareOutputs(redis, ['old']);

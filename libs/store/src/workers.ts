@@ -22,6 +22,8 @@ export interface Slot {
   restarts: number;
   /** The latest restarts, oldest first. */
   history: Restart[];
+  /** Why this process runs on an earlier configuration. */
+  configProblem?: string;
   beatAt: number;
 }
 
@@ -55,6 +57,8 @@ export interface Activity {
     | 'waiting'
     | 'watching';
   trouble?: Trouble;
+  /** Since when no connection to X has lasted. */
+  failingSince?: number;
   retryAt?: number;
   lastByteAt?: number;
   /** Since when the fetcher has been connected, but for brief reconnections. */
@@ -64,6 +68,9 @@ export interface Activity {
   /** Configured rules that X would not take. */
   rulesProblem?: string;
   outputs?: Record<string, OutputReport>;
+  /** Why the monitor cannot read X's usage, or send its alerts. */
+  usageProblem?: string;
+  alertsProblem?: string;
 }
 
 /** A worker's heartbeat. */

@@ -38,7 +38,7 @@ const FAILURES = {
   unauthorized: {
     blocking: true,
     cause: 'X does not accept the bearer token',
-    remedy: 'Put a valid token in TWITTER_BEARER_TOKEN and restart the fetcher.',
+    remedy: 'Put a valid token in TWITTER_BEARER_TOKEN and run "amba-twitter restart --all".',
   },
   forbidden: {
     blocking: true,
@@ -56,7 +56,8 @@ const FAILURES = {
   'invalid-request': {
     blocking: true,
     cause: 'X refused the request as invalid',
-    remedy: 'Correct "fields" in amba-twitter.yaml, or TWITTER_API_URL, and restart the fetcher.',
+    remedy:
+      'Correct "fields" in amba-twitter.yaml, or TWITTER_API_URL, and run "amba-twitter restart --all".',
   },
 } satisfies Record<string, { cause: string; remedy: string; blocking?: true }>;
 

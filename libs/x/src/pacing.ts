@@ -9,6 +9,8 @@ export interface Pacing {
   streaks: Partial<Record<Schedule, number>>;
   notBefore: number;
   trouble?: Trouble;
+  /** The first failure since a connection last stayed up. */
+  failingSince?: number;
 }
 
 export const FRESH_PACING: Pacing = { attemptsAt: [], streaks: {}, notBefore: 0 };
@@ -71,6 +73,7 @@ export function afterFailure(pacing: Pacing, failure: XError, now: number, scale
     streaks: { ...pacing.streaks, [schedule]: earlier + 1 },
     notBefore: Math.max(now + WAITS[schedule](earlier) * scale, resetAt),
     trouble: failure.trouble,
+    failingSince: pacing.failingSince ?? now,
   };
 }
 

@@ -59,5 +59,8 @@ function resultOf(before: Slot, verdict: Verdict | undefined): Result | undefine
     return { ok: false, text: `started and failed: ${last.reason}` };
   }
   if (!report || report.state === 'starting') return undefined;
+  if (slot.configProblem) {
+    return { ok: false, text: `restarted with its old configuration: ${slot.configProblem}` };
+  }
   return { ok: true, text: `restarted: pid ${slot.pid}, ${report.state}` };
 }

@@ -11,8 +11,8 @@ import { forkProgram } from '../programs.ts';
 const KEPT_HISTORY = 20;
 
 export interface Surroundings {
-  /** The configuration for a process that starts now. */
-  config(): Config;
+  /** The configuration for a process that starts now, and why it is an earlier one if it is. */
+  config(): { config: Config; problem?: string };
   now(): number;
   onChange(): void;
   log: Logger;
@@ -52,7 +52,8 @@ export class Supervised {
   private async run(): Promise<void> {
     const { slot, around } = this;
     while (!this.stopped) {
-      const config = around.config();
+      const { config, problem } = around.config();
+      slot.configProblem = problem;
       const ending = await this.runProcess(config);
       if (this.stopped) return;
       slot.pid = null;

@@ -38,11 +38,12 @@ export async function supervise(
       try {
         // Orders come through the Redis that we started with, so the workers stay there too.
         config = { ...checkFor(roles, load()), redis: config.redis };
+        return { config };
       } catch (error) {
         // A file saved half-edited must not keep a crashed worker from coming back.
         log.error({ cause: describeError(error) }, 'keeping the last valid configuration');
+        return { config, problem: describeError(error) };
       }
-      return config;
     },
   };
   signal.addEventListener('abort', () => wake.abort());
