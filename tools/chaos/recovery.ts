@@ -1,4 +1,4 @@
-import { duration, MINUTE, sleep } from '@amba/common';
+import { duration, MINUTE, SECOND, sleep } from '@amba/common';
 import type { Status } from '@amba/health';
 import { readNewGaps, withRedis } from '@amba/store';
 import type { Rig } from './rig.ts';
@@ -60,13 +60,12 @@ function deliveredUntil({ outputs }: Status, at: number): boolean {
 /** Stops the posting, and waits until the collector has nothing left to search or deliver. */
 export async function drain({ x, pipeline }: Rig, signal: AbortSignal): Promise<void> {
   await x.setRate(0);
-  const stoppedAt = Date.now();
+  // A keep-alive that comes this much later has no tweet behind it.
+  const quietAt = Date.now() + SECOND;
   await waitFor('the last gap and the last tweet', FILLING_LIMIT_MS, signal, async () => {
     // In this order, each is sure to come after the work that the one before it may bring.
     const { workers } = await pipeline.status();
-    const heard = workers.some(
-      ({ lastByteAt = 0, detail }) => lastByteAt > stoppedAt + 1000 && !detail,
-    );
+    const heard = workers.some(({ lastByteAt = 0, detail }) => lastByteAt > quietAt && !detail);
     const searched = (await withRedis(pipeline.config, readNewGaps)).length === 0;
     return heard && searched && (await pipeline.status()).backlog === 0;
   });

@@ -1,10 +1,8 @@
 import { grouped, SECOND } from '@amba/common';
 import Table from 'cli-table3';
-import { FAULTS } from './faults.ts';
+import { FAULTS, type FaultName } from './faults.ts';
 import type { Played } from './rounds.ts';
 import type { Result } from './run.ts';
-
-const OVERLAPPING = 'several at once';
 
 export function seconds(lengthMs: number): string {
   return `${(lengthMs / SECOND).toFixed(1)} s`;
@@ -17,17 +15,28 @@ function table(head: string[], rows: string[][]): string {
   return layout.toString();
 }
 
-function recoveryRows(played: Played[]): string[][] {
-  return [...Object.keys(FAULTS), OVERLAPPING].flatMap((kind) => {
-    const times = played
-      .filter(({ struck }) => kind === (struck.length > 1 ? OVERLAPPING : struck[0]))
-      .map(({ recoveryMs }) => recoveryMs)
-      .sort((a, b) => a - b);
-    if (times.length === 0) return [];
-    return [
-      [kind, String(times.length), seconds(times[times.length >> 1]!), seconds(times.at(-1)!)],
-    ];
+/** The number of these rounds, and the median and the longest of their times to recover. */
+function recoveries(rounds: Played[]): string[] {
+  const times = rounds.map(({ recoveryMs }) => recoveryMs).sort((a, b) => a - b);
+  if (times.length === 0) return ['0', '', ''];
+  const median = (times[(times.length - 1) >> 1]! + times[times.length >> 1]!) / 2;
+  return [String(times.length), seconds(median), seconds(times.at(-1)!)];
+}
+
+/** A time to recover is put down to a kind of fault only where that fault struck alone. */
+function faultRows(played: Played[]): string[][] {
+  const row = (kind: string, rounds: Played[], timed: Played[]): string[][] =>
+    rounds.length === 0 ? [] : [[kind, String(rounds.length), ...recoveries(timed)]];
+  const overlapping = played.filter(({ struck }) => struck.length > 1);
+  const kinds = (Object.keys(FAULTS) as FaultName[]).flatMap((kind) => {
+    const rounds = played.filter(({ struck }) => struck.includes(kind));
+    return row(
+      kind,
+      rounds,
+      rounds.filter(({ struck }) => struck.length === 1),
+    );
   });
+  return [...kinds, ...row('several at once', overlapping, overlapping)];
 }
 
 export function report(result: Result): string {
@@ -38,7 +47,7 @@ export function report(result: Result): string {
     ...[posted, sent, reachedRedis, delivered, repeated, missing, torn].map(grouped),
   ]);
   return [
-    table(['Fault', 'Rounds', 'Median recovery', 'Longest'], recoveryRows(played)),
+    table(['Fault', 'Rounds', 'Timed', 'Median recovery', 'Longest'], faultRows(played)),
     table(
       ['Output', 'Posted', 'Sent', 'Reached Redis', 'Delivered', 'Repeated', 'Missing', 'Torn'],
       outputRows,
