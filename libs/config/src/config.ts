@@ -2,6 +2,8 @@ import { resolve } from 'node:path';
 import { UserError } from '@amba/common';
 import type { RuleLimits } from '@amba/rules';
 import * as z from 'zod';
+// Not as z.core.toDotPath, which puts all of zod's translations into the bundle.
+import { toDotPath } from 'zod/v4/core';
 import { COMPANIONS, environmentSchema, type Environment } from './environment.ts';
 import type { OutputConfig } from './outputs.ts';
 import { settingsSchema, type Settings } from './settings.ts';
@@ -46,8 +48,7 @@ export function parseConfig(sources: Sources): Config {
   const faults = parsed.success
     ? conflicts(parsed.data.variables, parsed.data.settings, sources.baseDir)
     : parsed.error.issues.map(({ path: [source, ...path], message }) => {
-        const setting =
-          source === 'variables' ? [path[0]] : [sources.origin, z.core.toDotPath(path)];
+        const setting = source === 'variables' ? [path[0]] : [sources.origin, toDotPath(path)];
         return [...setting.filter(Boolean), message].join(': ');
       });
   if (!parsed.success || faults.length > 0) {
