@@ -1,7 +1,7 @@
 import { grouped, MINUTE, SECOND } from '@amba/common';
 import type { LedgerTweet } from '@amba/testing';
 
-/** A batch is steered to 1 MB, about 350 tweets, and overshoots when its entries suddenly grow. */
+/** A batch is steered to 320 KB, about 100 tweets, and overshoots when its entries suddenly grow. */
 export const BATCH_TWEETS = 1000;
 const X_LIMIT = { attempts: 50, windowMs: 15 * MINUTE };
 const EXAMPLES = 3;

@@ -58,14 +58,27 @@ export class Relay {
   private async relay(mapping: Mapping, sink: Sink): Promise<void> {
     const entries = await this.persist(() => this.take(sink));
     this.busy = entries.length > 0;
-    if (!this.busy) return;
-    const batch = new Batch(entries, mapping);
+    let batch = this.busy ? new Batch(entries, mapping) : undefined;
+    while (batch) batch = await this.deliver(batch, mapping, sink);
+  }
+
+  /** During a backlog it returns the next batch, which it maps while the output takes this one. */
+  private async deliver(batch: Batch, mapping: Mapping, sink: Sink): Promise<Batch | undefined> {
     const repeats = await this.persist(() => this.queue.claim(batch.candidates, this.repeatWindow));
     const records = batch.candidates.filter((_, index) => !repeats.has(index));
+    const next = this.mapAhead(mapping);
     const refusals = await this.persist(() => sink.write(records));
     const settlement = batch.settlement(records, refusals);
     // Last, so that a crash above repeats the batch instead of losing it.
     await this.persist(() => this.queue.settle(settlement));
+    return next;
+  }
+
+  /** Gives way to a stop, and to the chores of `take`, which need every batch settled. */
+  private async mapAhead(mapping: Mapping): Promise<Batch | undefined> {
+    if (this.worker.signal.aborted || !this.joined || performance.now() >= this.upkeepAt) return;
+    const entries = await this.queue.takeAhead();
+    return entries.length > 0 ? new Batch(entries, mapping) : undefined;
   }
 
   private async take(sink: Sink): Promise<Entry[]> {

@@ -21,7 +21,8 @@ export interface Settlement {
   delayMs?: number;
 }
 
-const BATCH_BYTES = 1024 * 1024;
+/** Its events fit one request to Kafka, and are gone before V8 takes them for long-lived. */
+const BATCH_BYTES = 320 * 1024;
 const MOST_ENTRIES = 256;
 
 // A tweet belongs to the first entry that brought it. That entry stays pending until it is
@@ -94,6 +95,7 @@ return rescued`);
 export class OutputQueue {
   private mayHavePending = true;
   private entriesPerBatch = 16;
+  private lastWasFull = false;
 
   /** `consumer` is the worker's id. `redis` must be for this queue alone, since reads block it. */
   constructor(
@@ -115,6 +117,16 @@ export class OutputQueue {
       this.mayHavePending = false;
     }
     return this.read('>', blockMs);
+  }
+
+  /** New entries, without waiting, if there is a backlog. Never those of a batch in hand. */
+  async takeAhead(): Promise<Entry[]> {
+    if (this.mayHavePending || !this.lastWasFull) return [];
+    return this.read('>').catch(() => {
+      // The reply may be all that was lost. If Redis is away, the next step will say so.
+      this.rewind();
+      return [];
+    });
   }
 
   /** Returns the positions of the claims that are repeats. At least `window` tweets are remembered. */
@@ -147,13 +159,18 @@ export class OutputQueue {
     return count;
   }
 
-  private async read(from: '0' | '>', blockMs: number): Promise<Entry[]> {
+  private async read(from: '0' | '>', blockMs?: number): Promise<Entry[]> {
     const group = ['GROUP', this.output, this.consumer];
-    const limits = ['COUNT', this.entriesPerBatch, 'BLOCK', blockMs];
+    const limits = [
+      'COUNT',
+      this.entriesPerBatch,
+      ...(blockMs === undefined ? [] : ['BLOCK', blockMs]),
+    ];
     const reply = (await this.redis.run((client) =>
       client.callBuffer('XREADGROUP', [...group, ...limits, 'STREAMS', KEYS.lines, from]),
     )) as [[Buffer, RawEntry[]]] | null;
     const raw = reply?.[0][1] ?? [];
+    this.lastWasFull = raw.length === this.entriesPerBatch;
     // Entries hold one line or many, so their number is steered to keep a batch's bytes steady.
     const bytes = raw.reduce((sum, [, fields]) => sum + (fields?.[1]?.length ?? 0), 1);
     const fitting = Math.ceil((BATCH_BYTES * raw.length) / bytes);

@@ -59,6 +59,19 @@ describe('the stream', () => {
     expect([await call('XLEN', KEYS.lines), (await output('b')).backlog]).toEqual([0, 0]);
   });
 
+  it('takes ahead only new entries, and none while its own are still to be read again', async () => {
+    await store.declareOutputs(redis, ['a']);
+    for (let n = 0; n < 20; n++) await add(String(n));
+    const parser = queue();
+    const inHand = await parser.take(1);
+    expect(texts(await parser.takeAhead())).toEqual(['16', '17', '18', '19']);
+
+    await add('20');
+    const restarted = queue();
+    expect(await restarted.take(1)).toEqual(inHand);
+    expect(await restarted.takeAhead()).toEqual([]);
+  });
+
   it('counts a batch once when its settlement is repeated', async () => {
     await store.declareOutputs(redis, ['a']);
     await add('1');
