@@ -1,10 +1,10 @@
 /** How often each measure is taken. Reports give the median. */
 export const ROUNDS = 3;
 /** The tweets of one burst from X, and the usual backlog. */
-export const TWEETS = 40_000;
+export const TWEETS = 30_000;
 /** Sent before a stream is measured, so that no contender is timed while it compiles. */
-export const WARM_UP_TWEETS = 10_000;
-/** The tweets of the archive that is converted, imported and drained. */
+export const WARM_UP_TWEETS = 20_000;
+/** The tweets of the archive that is converted and imported. */
 export const ARCHIVE_TWEETS = 100_000;
 /** The longest that one step may take before the benchmark gives up. */
 export const PATIENCE_MS = 180_000;

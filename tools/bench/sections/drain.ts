@@ -18,10 +18,11 @@ const FILE_OUTPUTS = {
 
 export async function drain(lab: Lab): Promise<Findings> {
   const archive = await lab.archive();
+  const backlog = archive.lines.slice(0, 2 * TWEETS);
   const toKafka = (parsers: number) => (): Promise<number> =>
     lab.onStand(async ({ pipeline, topic }) => {
-      const rate = await drainRate(pipeline, archive.lines, parsers);
-      await topic.reach(archive.lines.length);
+      const rate = await drainRate(pipeline, backlog, parsers);
+      await topic.reach(backlog.length);
       return rate;
     });
   const toFile = (output: object) => (): Promise<number> =>

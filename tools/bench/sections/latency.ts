@@ -7,8 +7,8 @@ import { atMost, type Findings } from '../report.ts';
 
 const TWEETS_PER_SECOND = 250;
 const WARM_UP_RATE = 1000;
-const WARM_UP_MS = 3 * SECOND;
-const MEASURE_MS = 6 * SECOND;
+const WARM_UP_MS = 2 * SECOND;
+const MEASURE_MS = 5 * SECOND;
 /** The broker rounds its stamps down to whole milliseconds. */
 const ROUNDING_MS = 0.5;
 

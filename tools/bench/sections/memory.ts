@@ -16,7 +16,7 @@ export async function memory(lab: Lab): Promise<Findings> {
   const large = await lab.onStand((stand) => measure(stand, LARGER));
   const names = Object.keys(usual) as (keyof Peaks)[];
   const growth = (name: keyof Peaks): number => large[name] / usual[name];
-  const most = Math.max(...Object.values(large));
+  const most = Math.max(...Object.values(usual), ...Object.values(large));
   return {
     title: 'Peak resident memory',
     head: ['Process', `${whole(TWEETS)} tweets`, `${whole(LARGER * TWEETS)} tweets`, 'Growth'],
@@ -28,7 +28,7 @@ export async function memory(lab: Lab): Promise<Findings> {
     ]),
     targets: [
       {
-        measure: `Memory of the largest worker, at ${LARGER}× the usual backlog`,
+        measure: `Memory of the largest worker, up to ${LARGER}× the usual backlog`,
         goal: `under ${megabytes(LIMIT_BYTES)}`,
         result: megabytes(most),
         met: most < LIMIT_BYTES,

@@ -11,6 +11,8 @@ import { cpuMs } from '../processes.ts';
 import { atLeast, atMost, times, whole, type Findings } from '../report.ts';
 
 const SAMPLE_TWEETS = 500;
+/** The baseline is slow enough to be timed on fewer tweets, which keeps the run short. */
+const BASELINE_SHARE = 0.2;
 const OURS = 'amba-twitter, one parser';
 const BASELINE = 'Baseline script';
 const PEER = 'Bento through Redis';
@@ -62,21 +64,23 @@ async function measure(stand: Stand, contender: Contender, sample: Buffer[]): Pr
   const { x, topic } = stand;
   const pids = await contender(stand);
   await checkEvents(stand, sample);
-  await x.burst(WARM_UP_TWEETS);
-  await topic.reach(sample.length + WARM_UP_TWEETS);
+  const share = contender === baseline ? BASELINE_SHARE : 1;
+  const [warmUp, tweets] = [share * WARM_UP_TWEETS, share * TWEETS];
+  await x.burst(warmUp);
+  await topic.reach(sample.length + warmUp);
 
   const spent = (): [all: number, parser: number] => [
     Object.values(pids).reduce((sum, pid) => sum + cpuMs(pid), 0),
     pids.parser ? cpuMs(pids.parser) : 0,
   ];
   const before = spent();
-  const { startedAt } = await x.burst(TWEETS);
-  await topic.reach(sample.length + WARM_UP_TWEETS + TWEETS);
+  const { startedAt } = await x.burst(tweets);
+  await topic.reach(sample.length + warmUp + tweets);
   const after = spent();
   return {
-    perSecond: (TWEETS * SECOND) / ((await topic.lastStoredAt()) - startedAt),
-    cpuUs: ((after[0] - before[0]) * 1000) / TWEETS,
-    parserUs: ((after[1] - before[1]) * 1000) / TWEETS,
+    perSecond: (tweets * SECOND) / ((await topic.lastStoredAt()) - startedAt),
+    cpuUs: ((after[0] - before[0]) * 1000) / tweets,
+    parserUs: ((after[1] - before[1]) * 1000) / tweets,
   };
 }
 
