@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { get, type IncomingMessage } from 'node:http';
-import { LineFramer } from '@amba/common';
+import { joinPieces, LineFramer } from '@amba/common';
 import { eventJson, readLine } from '@amba/events';
 import { Kafka, logLevel, Partitioners } from 'kafkajs';
 
@@ -17,7 +17,7 @@ export async function runBaseline([url, token, brokers, topic]: string[]): Promi
     for (const line of framer.push(chunk)) {
       const reading = readLine(line);
       if (reading.kind !== 'tweet') continue;
-      const message = { key: reading.tweet.id, value: eventJson(reading.tweet, Date.now()) };
+      const message = { key: reading.tweet.id, value: joinPieces(eventJson(reading, Date.now())) };
       await producer.send({ topic: topic!, acks: -1, messages: [message] });
     }
   }

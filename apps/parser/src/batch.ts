@@ -53,14 +53,14 @@ export class Batch {
     if (reading.kind === 'broken') return this.bury(entry, index, reading.reason);
     if (reading.kind === 'notice') return this.count(`notice:${reading.notice}`);
 
-    const { tweet } = reading;
+    const { tweet, json } = reading;
     const { id: entryId, receivedAt } = entry;
     // Taken first, since a user's transformer may change the tweet.
     const key = tweet.id;
     if (entry.source === 'live') this.noteLive(tweet, receivedAt);
     if (!matchesTags(tweet, this.output.tags)) return this.count('skipped');
     try {
-      const value = this.output.transformer.transform({ tweet, line, receivedAt });
+      const value = this.output.transformer.transform({ tweet, json, line, receivedAt });
       if (value === undefined) this.count('skipped');
       else this.candidates.push({ key, value, entryId, entry, index });
     } catch (error) {

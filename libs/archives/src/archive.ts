@@ -1,10 +1,16 @@
 import { describeError } from '@amba/common';
-import { readMessage, splitRecord, toLine, type Notice, type Tweet } from '@amba/events';
+import {
+  readMessage,
+  splitRecord,
+  toLine,
+  type Notice,
+  type ReadTweet,
+  type Tweet,
+} from '@amba/events';
 import { plainBytes } from './bytes.ts';
 import { RecordFramer, type Frame } from './framer.ts';
 
-export interface ArchivedTweet {
-  readonly tweet: Tweet;
+export interface ArchivedTweet extends ReadTweet {
   /** A one-line v2 stream message. Unless the archive held one, it is made when first read. */
   readonly line: Buffer;
   /** When it was read from the archive. */
@@ -64,12 +70,13 @@ function tweetsOf(frame: Frame, receivedAt: number, findings: Findings): Archive
     findings.notice(split.notice);
     return [];
   }
-  const isStreamLine = split.messages[0] === frame.value && !frame.text.includes('\n');
+  const isStreamLine = split.messages[0] === frame.value && !frame.bytes.includes(0x0a);
   const items: ArchivedTweet[] = [];
   for (const message of split.messages) {
-    const reading = readMessage(message, isStreamLine ? frame.text : undefined);
+    const reading = readMessage(message, isStreamLine ? frame.exact : undefined);
     if (reading.kind === 'broken') reject(reading.reason);
-    else if (isStreamLine) items.push({ tweet: reading.tweet, line: frame.bytes, receivedAt });
+    else if (isStreamLine)
+      items.push({ tweet: reading.tweet, json: reading.json, line: frame.bytes, receivedAt });
     else items.push(new Remade(reading.tweet, receivedAt));
   }
   return items;

@@ -180,8 +180,8 @@ function hold(record: OpenRecord, piece: Buffer): void {
 function parse(bytes: Buffer, lineNumber: number): Frame {
   if (!isUtf8(bytes)) return { lineNumber, problem: 'not UTF-8: save the file in that encoding' };
   try {
-    const { value, text } = parseJson(bytes.toString());
-    return { lineNumber, bytes, value, text };
+    const { value, exact } = parseJson(bytes);
+    return { lineNumber, bytes, value, exact };
   } catch (error) {
     return { lineNumber, problem: describeError(error) };
   }

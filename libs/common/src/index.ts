@@ -1,5 +1,6 @@
 export * from './errors.ts';
 export * from './lines.ts';
 export * from './numbers.ts';
+export * from './pieces.ts';
 export * from './time.ts';
 export * from './version.ts';

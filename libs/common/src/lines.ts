@@ -1,6 +1,14 @@
 const LF = 0x0a;
 const CR = 0x0d;
 
+/** JSON allows these inside a string, but Node 24's readline and Python's splitlines break at them. */
+export const UNICODE_BREAKS = ['\u0085', '\u2028', '\u2029'];
+const LINE_BREAKS = ['\n', '\r', ...UNICODE_BREAKS];
+
+export function hasLineBreak(text: string): boolean {
+  return LINE_BREAKS.some((character) => text.includes(character));
+}
+
 /** Cuts bytes into lines at LF alone. Nothing is decoded, so a chunk may end inside a character. */
 export class LineFramer {
   private pieces: Buffer[] = [];

@@ -13,7 +13,7 @@ export function toAmbaEvent(tweet: Tweet, receivedAt: number): AmbaEvent {
     subj_id: tweet.id,
     obj_id: null,
     occurred_at: postedAt,
-    timestamp: isoSeconds(receivedAt),
+    timestamp: timestampOf(receivedAt),
     source_id: 'twitter',
     relation_type: 'discusses',
     state: 'unlinked',
@@ -30,6 +30,14 @@ export function toAmbaEvent(tweet: Tweet, receivedAt: number): AmbaEvent {
     },
     obj: { pid: null },
   };
+}
+
+let latest = { at: NaN, text: '' };
+
+/** Tweets come in runs that were received together, and formatting a date is slow. */
+function timestampOf(at: number): string {
+  if (at !== latest.at) latest = { at, text: isoSeconds(at) };
+  return latest.text;
 }
 
 function tweetUrl(id: string): string {

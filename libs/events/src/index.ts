@@ -1,5 +1,5 @@
 export { toAmbaEvent } from './event.ts';
-export { eventJson } from './event-json.ts';
+export { eventJson, type ReadTweet } from './event-json.ts';
 export { parseJson, type Parsed } from './json.ts';
 export type { Notice } from './notices.ts';
 export * from './public.ts';

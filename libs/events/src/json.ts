@@ -1,9 +1,12 @@
+import { isUtf8 } from 'node:buffer';
+import { hasLineBreak } from '@amba/common';
+
 export type JsonObject = Record<string, unknown>;
 
 export interface Parsed {
   value: unknown;
-  /** The JSON of exactly that value. */
-  text: string;
+  /** The bytes, if they are exactly that value as one line of UTF-8. */
+  exact?: Buffer;
 }
 
 /** Flattened tweets reach about 15 levels. JSON.stringify overflows the stack at a few thousand. */
@@ -28,12 +31,15 @@ export function objectsIn(list: unknown): JsonObject[] {
 }
 
 /** JSON.parse that gives numeric ids as strings with every digit. Throws on bad or too deep JSON. */
-export function parseJson(text: string): Parsed {
+export function parseJson(bytes: Buffer): Parsed {
+  const text = bytes.toString();
   const value: unknown = JSON.parse(text);
-  if (typeof value !== 'object' || !value || !hasNumericId(value, 1)) return { value, text };
-  const quote = (_: string, key: string, ids: string): string => key + ids.replace(/\d+/g, '"$&"');
-  const quoted = text.replace(NUMERIC_IDS, quote);
-  return { value: JSON.parse(quoted), text: quoted };
+  if (typeof value === 'object' && value && hasNumericId(value, 1)) {
+    const quote = (_: string, key: string, ids: string): string =>
+      key + ids.replace(/\d+/g, '"$&"');
+    return { value: JSON.parse(text.replace(NUMERIC_IDS, quote)) };
+  }
+  return { value, exact: isUtf8(bytes) && !hasLineBreak(text) ? bytes : undefined };
 }
 
 /** Visits everything, also after a find, because the same walk enforces the nesting limit. */

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { v5 } from 'uuid';
 import { describe, expect, test, vi } from 'vitest';
 import * as z from 'zod';
+import { joinPieces } from '@amba/common';
 import { ambaEventSchema, createdAt, eventJson, readLine, toAmbaEvent, toLine } from './index.ts';
 import { quoteMessage, withPostSpelling } from './samples.ts';
 
@@ -18,6 +19,8 @@ function tweetOf(line) {
 }
 
 const eventOf = (line) => toAmbaEvent(tweetOf(line), RECEIVED_AT);
+
+const jsonOf = (reading) => joinPieces(eventJson(reading, RECEIVED_AT)).toString();
 
 function pathsIn(value, path = []) {
   if (typeof value !== 'object') return [];
@@ -192,7 +195,7 @@ describe('normalising', () => {
     const event = toAmbaEvent(tweet, RECEIVED_AT);
     expect(ambaEventSchema.safeParse(event).error).toBeUndefined();
     const json = JSON.parse(JSON.stringify(event));
-    expect(JSON.parse(eventJson(tweet, RECEIVED_AT))).toEqual(json);
+    expect(JSON.parse(jsonOf(read(message)))).toEqual(json);
     expect(readLine(toLine(tweet)).tweet).toEqual(json.subj.data);
   }
 
@@ -217,11 +220,24 @@ describe('normalising', () => {
 
 describe('eventJson', () => {
   test('does not serialise a usual tweet again, and gives the same text as if it had', () => {
-    const tweet = tweetOf(quoteMessage());
+    const reading = read(quoteMessage());
+    const { tweet } = reading;
     const expected = JSON.stringify(toAmbaEvent(tweet, RECEIVED_AT));
     tweet.toJSON = vi.fn();
-    expect(eventJson(tweet, RECEIVED_AT)).toBe(expected);
+    expect(jsonOf(reading)).toBe(expected);
     expect(tweet.toJSON).not.toHaveBeenCalled();
+  });
+
+  test('reuses no line with bytes that are not UTF-8, or with a Unicode line break', () => {
+    const [before, after] = JSON.stringify(quoteMessage())
+      .split('Worth')
+      .map((part) => Buffer.from(part));
+    for (const odd of [Buffer.from([0xff]), Buffer.from('\u2028')]) {
+      expect(readLine(Buffer.concat([before, odd, after]))).toMatchObject({
+        kind: 'tweet',
+        json: undefined,
+      });
+    }
   });
 
   const { data, includes, matching_rules } = quoteMessage();
@@ -234,12 +250,13 @@ describe('eventJson', () => {
     ['errors', { ...quoteMessage(), errors: [{ title: 'Forbidden' }] }],
     ['a nested "includes"', withData({ article: { cover: {}, includes: {} } })],
     ['the seam in its text', withData({ text: '},"includes":{"data":0 $& "includes' })],
+    ['a text that ends like the key', withData({ text: 'it concludes' })],
     ['matching rules inside data', withData({ matching_rules: 5 })],
     ['a numeric id', usual.replace('"1377000000000000001"', '1377000000000000001')],
     ['post spellings', withPostSpelling(usual)],
     ['a long post', withData({ note_tweet: { entities: { urls: [{ url: 'https://t.co/b' }] } } })],
   ])('is the event on one line for a message with %s', (_, line) => {
-    const json = eventJson(tweetOf(line), RECEIVED_AT);
+    const json = jsonOf(read(line));
     expect(json).not.toContain('\n');
     expect(JSON.parse(json)).toEqual(eventOf(line));
   });

@@ -1,6 +1,6 @@
 import { describeError } from '@amba/common';
 import { parseJson } from './json.ts';
-import { rememberJson, spliceTweetJson } from './event-json.ts';
+import { spliceTweetJson, type ReadTweet } from './event-json.ts';
 import { normalise } from './normalise.ts';
 import {
   isStreamMessage,
@@ -11,13 +11,13 @@ import {
 } from './records.ts';
 import { tweetIdSchema, type Tweet } from './schema.ts';
 
-export type Reading = { kind: 'tweet'; tweet: Tweet } | Noticed | Broken;
+export type Reading = ({ kind: 'tweet' } & ReadTweet) | Noticed | Broken;
 
 /** Reads one line of the v2 stream. Never throws. */
 export function readLine(line: Buffer): Reading {
   try {
-    const { value: record, text } = parseJson(line.toString());
-    if (isStreamMessage(record)) return readMessage(record, text);
+    const { value: record, exact } = parseJson(line);
+    if (isStreamMessage(record)) return readMessage(record, exact);
     const split = splitRecord(record);
     if (split.kind !== 'messages') return split;
     return { kind: 'broken', reason: 'an archive record, not a stream message: use "import"' };
@@ -28,16 +28,15 @@ export function readLine(line: Buffer): Reading {
 
 /**
  * The message's `data` becomes the tweet, so the message is used up.
- * Given the `text` that it was parsed from, `eventJson` is spared most of its work.
+ * Given the exact `line` that it was parsed from, `eventJson` is spared most of its work.
  */
-export function readMessage(message: StreamMessage, text?: string): Exclude<Reading, Noticed> {
+export function readMessage(message: StreamMessage, line?: Buffer): Exclude<Reading, Noticed> {
   if (!tweetIdSchema.validate(message.data.id)) {
     return { kind: 'broken', reason: 'the tweet has no id of 1 to 20 digits' };
   }
-  const json = text === undefined ? undefined : spliceTweetJson(message, text);
+  const json = line && spliceTweetJson(message, line);
   const { tweet, edits } = normalise(message);
-  if (json !== undefined && edits === 0) rememberJson(tweet, json);
-  return { kind: 'tweet', tweet };
+  return { kind: 'tweet', tweet, json: edits === 0 ? json : undefined };
 }
 
 /** The one-line stream message that `readLine` reads as this tweet. */

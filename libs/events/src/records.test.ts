@@ -4,7 +4,9 @@ import { parseJson, readMessage, splitRecord } from './index.ts';
 import { quoteMessage, withPostSpelling } from './samples.ts';
 
 function tweetsOf(record) {
-  const { value } = parseJson(typeof record === 'string' ? record : JSON.stringify(record));
+  const { value } = parseJson(
+    Buffer.from(typeof record === 'string' ? record : JSON.stringify(record)),
+  );
   return splitRecord(value).messages.map((message) => readMessage(message).tweet);
 }
 
@@ -209,7 +211,7 @@ test('no damage to a record of any shape makes reading it throw', () => {
       const text = JSON.stringify(shape, (_, value) =>
         replacements.has(++position) ? replacements.get(position) : value,
       );
-      const { messages = [] } = splitRecord(parseJson(text).value);
+      const { messages = [] } = splitRecord(parseJson(Buffer.from(text)).value);
       expect(() => messages.forEach((message) => readMessage(message))).not.toThrow();
     }),
     { seed: 1, numRuns: 2000 },

@@ -1,6 +1,6 @@
+import { joinPieces, roomFor, writePieces, type Pieces } from '@amba/common';
+
 const ARENA_BYTES = 8 * 1024 * 1024;
-/** The most bytes of UTF-8 that one unit of a JavaScript string can become. */
-const BYTES_PER_UNIT = 3;
 
 /**
  * Memory that one write after another uses again. Fresh buffers of this size cost more than all the
@@ -18,10 +18,10 @@ export class Arena {
   }
 
   /** In one pass over the text, where `Buffer.from` makes two. */
-  bytesOf(value: string | Buffer): Buffer {
-    if (typeof value !== 'string') return value;
-    if (this.used + value.length * BYTES_PER_UNIT > ARENA_BYTES) return Buffer.from(value);
-    return this.take(this.memory.write(value, this.used));
+  bytesOf(value: Pieces): Buffer {
+    if (Buffer.isBuffer(value)) return value;
+    if (this.used + roomFor(value) > ARENA_BYTES) return joinPieces(value);
+    return this.take(writePieces(value, this.memory, this.used) - this.used);
   }
 
   /** Every buffer given out so far becomes invalid. */

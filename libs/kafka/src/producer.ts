@@ -1,4 +1,4 @@
-import { sleep } from '@amba/common';
+import { sleep, type Pieces } from '@amba/common';
 import type { KafkaConnection, KafkaSinkConfig } from '@amba/config';
 import type { Address } from './address.ts';
 import { Arena } from './arena.ts';
@@ -15,7 +15,7 @@ const MAX_REQUEST_BYTES = 1_048_000;
 const MAX_RECORD_BYTES = 64 * 1024 * 1024;
 const LEADER_POLL_MS = 50;
 
-type Records = readonly { key: string; value: string | Buffer }[];
+type Records = readonly { key: string; value: Pieces }[];
 
 interface Delivery extends EncodedRecord {
   outcome?: 'stored' | 'too large';

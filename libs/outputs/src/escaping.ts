@@ -1,5 +1,4 @@
-/** JSON allows these inside a string, but Node 24's readline and Python's splitlines break at them. */
-const UNICODE_BREAKS = ['\u0085', '\u2028', '\u2029'];
+import { UNICODE_BREAKS } from '@amba/common';
 
 const SHORT_ESCAPES: Record<string, string> = {
   '\\': '\\\\',
@@ -19,10 +18,6 @@ export function oneLine(json: string): string {
     if (json.includes(character)) json = json.replaceAll(character, unicodeEscape);
   }
   return json;
-}
-
-export function hasLineBreak(text: string): boolean {
-  return ['\n', '\r', ...UNICODE_BREAKS].some((character) => text.includes(character));
 }
 
 /**

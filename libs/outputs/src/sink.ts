@@ -1,8 +1,9 @@
+import type { Pieces } from '@amba/common';
 import type { KafkaConnection, SinkConfig } from '@amba/config';
 
 export interface SinkRecord {
   readonly key: string;
-  readonly value: string | Buffer;
+  readonly value: Pieces;
 }
 
 /** A record that the sink will never take. An outage is not a refusal. */

@@ -1,12 +1,12 @@
 import { stringify } from 'csv-stringify/sync';
+import type { Pieces } from '@amba/common';
 import type { TransformerConfig } from '@amba/config';
-import { eventJson, type Tweet } from '@amba/events';
+import { eventJson, type ReadTweet } from '@amba/events';
 import { oneLine, textEscaper } from './escaping.ts';
 import { fieldReader } from './fields.ts';
 import { loadUserModule } from './user-module.ts';
 
-export interface TransformInput {
-  readonly tweet: Tweet;
+export interface TransformInput extends ReadTweet {
   /** The stream's own line. It may be costly to get, so only the raw format reads it. */
   readonly line: Buffer;
   readonly receivedAt: number;
@@ -16,13 +16,13 @@ export interface RecordTransformer {
   /** The first line of each file. */
   readonly header?: string;
   /** A record without its final newline, or nothing to skip the tweet. Only a user's module throws. */
-  readonly transform: (input: TransformInput) => string | Buffer | undefined;
+  readonly transform: (input: TransformInput) => Pieces | undefined;
 }
 
 export async function createTransformer(config: TransformerConfig): Promise<RecordTransformer> {
   switch (config.format) {
     case 'amba-event':
-      return { transform: ({ tweet, receivedAt }) => oneLine(eventJson(tweet, receivedAt)) };
+      return { transform: asEvent };
     case 'raw':
       return { transform: ({ line }) => line };
     case 'text':
@@ -36,6 +36,11 @@ export async function createTransformer(config: TransformerConfig): Promise<Reco
       return { transform: ({ tweet }) => toRecord(tweet) };
     }
   }
+}
+
+function asEvent(input: TransformInput): Pieces {
+  const json = eventJson(input, input.receivedAt);
+  return typeof json === 'string' ? oneLine(json) : json;
 }
 
 function asText(fields: string[], delimiter: string): RecordTransformer {

@@ -1,8 +1,8 @@
 import { stat } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
-import { describeError, UserError } from '@amba/common';
+import { describeError, hasLineBreak, UserError } from '@amba/common';
 import type { Tweet } from '@amba/events';
-import { hasLineBreak, oneLine } from './escaping.ts';
+import { oneLine } from './escaping.ts';
 
 export async function loadUserModule(path: string): Promise<(tweet: Tweet) => string | undefined> {
   const exported = await importDefault(path).catch((cause: unknown) => {

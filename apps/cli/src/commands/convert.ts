@@ -1,11 +1,10 @@
 import { readArchives, reportCounts, type ArchivedTweet } from '@amba/archives';
-import { describeError, UserError } from '@amba/common';
+import { describeError, LinePacker, UserError, type Pieces } from '@amba/common';
 import { loadConfig, transformerFromFlags, type OutputConfig } from '@amba/config';
 import { createTransformer, matchesTags } from '@amba/outputs';
 import { RecentIds } from './recent-ids.ts';
 
 const REPEAT_WINDOW = 250_000;
-const LF = 0x0a;
 
 export interface ConvertOptions {
   format?: string;
@@ -16,8 +15,6 @@ export interface ConvertOptions {
   output?: string;
 }
 
-type Line = string | Buffer;
-
 /** Writes the tweets of archives to standard output, one record a line, and gives the exit code. */
 export async function convert(files: string[], options: ConvertOptions): Promise<number> {
   const { transformer, tags } = chooseOutput(options);
@@ -25,7 +22,7 @@ export async function convert(files: string[], options: ConvertOptions): Promise
   const recent = new RecentIds(REPEAT_WINDOW);
   const outcomes = { written: 0, repeated: 0, skipped: 0, failed: 0 };
 
-  function toRecord(item: ArchivedTweet): Line | undefined {
+  function toRecord(item: ArchivedTweet): Pieces | undefined {
     // Tags first: another copy of this tweet may have matched another rule.
     if (!matchesTags(item.tweet, tags)) return void outcomes.skipped++;
     if (recent.isRepeat(item.tweet.id)) return void outcomes.repeated++;
@@ -39,6 +36,8 @@ export async function convert(files: string[], options: ConvertOptions): Promise
     }
   }
 
+  const packer = new LinePacker();
+  const print = (records: Pieces[]): Promise<void> => write(packer.pack(records).lines);
   // Each write's callback is given its error.
   process.stdout.on('error', () => undefined);
   try {
@@ -70,21 +69,10 @@ function chooseOutput({ output, ...flags }: ConvertOptions): Omit<OutputConfig, 
 /** The other end of the pipe has read enough, as `head` does. */
 class ReaderGone extends Error {}
 
-async function print(lines: Line[]): Promise<void> {
+async function write(lines: Buffer): Promise<void> {
   const error = await new Promise<NodeJS.ErrnoException | null | undefined>((resolve) =>
-    process.stdout.write(joinLines(lines), resolve),
+    process.stdout.write(lines, resolve),
   );
   if (error?.code === 'EPIPE') throw new ReaderGone();
   if (error) throw new UserError(`cannot write the output: ${describeError(error)}`);
-}
-
-/** Encodes each line straight into place. A UTF-16 unit takes at most three bytes in UTF-8. */
-function joinLines(lines: Line[]): Buffer {
-  const bytes = Buffer.allocUnsafe(lines.reduce((size, line) => size + 3 * line.length + 1, 0));
-  let end = 0;
-  for (const line of lines) {
-    end += typeof line === 'string' ? bytes.write(line, end) : line.copy(bytes, end);
-    bytes[end++] = LF;
-  }
-  return bytes.subarray(0, end);
 }

@@ -1,10 +1,9 @@
 import { readdir, unlink } from 'node:fs/promises';
 import { join } from 'node:path';
-import { describeError, MINUTE, withDeadline } from '@amba/common';
+import { describeError, LinePacker, MINUTE, withDeadline } from '@amba/common';
 import type { FileSinkConfig } from '@amba/config';
 import type { Refusal, Sink, SinkRecord } from '../sink.ts';
 import { makeFolder, statIfPresent, unlessMissing } from './disk.ts';
-import { LinePacker } from './line-packer.ts';
 import { FileNames } from './names.ts';
 import { Sidecar } from './sidecar.ts';
 import { isFromEarlierPeriod, Slot } from './slot.ts';
@@ -58,7 +57,7 @@ export class FileSink implements Sink {
     while (done.count < records.length) {
       await this.inTurn(async () => {
         const { lines, count } = this.packer.pack(
-          records.slice(done.count),
+          records.slice(done.count).map(({ value }) => value),
           this.config.rotateSize,
         );
         if (count > 0) await (await this.holdSlot()).append(lines);
