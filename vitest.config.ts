@@ -15,6 +15,8 @@ export default defineConfig({
   test: {
     include: ['{apps,libs,tools}/**/*.test.ts'],
     globalSetup: 'libs/testing/src/global-setup.ts',
+    // Most tests wait for other processes, so even two cores have room for more than vitest's one.
+    maxWorkers: 3,
     testTimeout: 60_000,
     hookTimeout: 120_000,
   },
