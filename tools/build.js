@@ -87,6 +87,10 @@ const { outputFiles, metafile } = await build({
   // Chunks lie beside the programs, so that any of them finds a program by a relative URL.
   chunkNames: 'chunk-[hash]',
   splitting: true,
+  // Less to compile at each start. Names and short lines stay, for the sake of stack traces.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
   external: ['fs-native-extensions'],
   plugins: [pageFiles],
   banner: { js: BANNER },

@@ -1,5 +1,9 @@
+import modules from 'node:module';
 import { explainToUser, UserError } from '@amba/common';
 import { program } from './program.ts';
+
+// From Node 22 on, this spares each later start most of its compiling.
+(modules as { enableCompileCache?: () => void }).enableCompileCache?.();
 
 try {
   await program().parseAsync();

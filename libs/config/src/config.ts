@@ -44,7 +44,8 @@ const sourcesSchema = z.object({ variables: environmentSchema, settings: setting
 
 /** Checks both sources. The error names every faulty setting, and never shows a value. */
 export function parseConfig(sources: Sources): Config {
-  const parsed = sourcesSchema.safeParse(sources);
+  // Compiling a schema takes longer than its one use.
+  const parsed = sourcesSchema.safeParse(sources, { jitless: true });
   const faults = parsed.success
     ? conflicts(parsed.data.variables, parsed.data.settings, sources.baseDir)
     : parsed.error.issues.map(({ path: [source, ...path], message }) => {
