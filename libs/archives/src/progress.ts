@@ -1,4 +1,5 @@
 import { stat } from 'node:fs/promises';
+import { grouped } from '@amba/common';
 import { SingleBar } from 'cli-progress';
 
 export interface Progress {
@@ -29,7 +30,7 @@ export async function showProgress(paths: string[]): Promise<Progress> {
   });
   bar.start(totalBytes || Infinity, 0, { tweets: 0 });
   return {
-    advance: (bytes, tweets) => bar.increment(bytes, { tweets }),
+    advance: (bytes, tweets) => bar.increment(bytes, { tweets: grouped(tweets) }),
     warn: (line) => process.stderr.write(`\r\x1b[K${line}\n`),
     stop: () => bar.stop(),
   };

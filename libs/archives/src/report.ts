@@ -1,3 +1,4 @@
+import { grouped } from '@amba/common';
 import type { Notice } from '@amba/events';
 import type { Findings } from './archive.ts';
 
@@ -38,19 +39,15 @@ export function tally(name: string, counts: Counts, warn: (line: string) => void
 
 /** Prints the final counts, with the command's own (such as `{ written: 3 }`), and gives the exit code. */
 export function reportCounts(counts: Counts, outcomes: Record<string, number>): number {
-  const notices = [...counts.notices].map(([kind, count]) => `${number(count)} ${kind}`);
+  const notices = [...counts.notices].map(([kind, count]) => `${grouped(count)} ${kind}`);
   const parts = [
-    `${number(counts.tweets)} ${counts.tweets === 1 ? 'tweet' : 'tweets'} read`,
+    `${grouped(counts.tweets)} ${counts.tweets === 1 ? 'tweet' : 'tweets'} read`,
     ...Object.entries(outcomes)
       .filter(([, count]) => count > 0)
-      .map(([outcome, count]) => `${number(count)} ${outcome}`),
-    `${number(counts.unreadable)} unreadable`,
+      .map(([outcome, count]) => `${grouped(count)} ${outcome}`),
+    `${grouped(counts.unreadable)} unreadable`,
   ];
   const others = notices.length > 0 ? ` Other records: ${notices.join(', ')}.` : '';
   process.stderr.write(`${parts.join(', ')}.${others}\n`);
   return counts.unreadable + counts.withoutTweets > 0 ? 1 : 0;
-}
-
-function number(count: number): string {
-  return count.toLocaleString('en-US');
 }

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { durationMs, names, sizeBytes } from './units.ts';
 
-export const DEFAULT_TOPIC = 'events_unlinked-discusses';
+const DEFAULT_TOPIC = 'events_unlinked-discusses';
 
 const kafkaSink = z.strictObject({
   topic: z

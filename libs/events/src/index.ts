@@ -4,5 +4,5 @@ export { parseJson, type Parsed } from './json.ts';
 export type { Notice } from './notices.ts';
 export * from './public.ts';
 export { readLine, readMessage, toLine, type Reading } from './read.ts';
-export { splitRecord, type Split, type StreamMessage } from './records.ts';
+export { splitRecord } from './records.ts';
 export { createdAt } from './time.ts';

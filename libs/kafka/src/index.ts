@@ -1,3 +1,3 @@
 export { checkKafka } from './check.ts';
-export { followTopic, type FollowOptions } from './follow.ts';
+export { followTopic } from './follow.ts';
 export { TopicProducer } from './producer.ts';

@@ -3,4 +3,4 @@ export * from './kafka.ts';
 export * from './ports.ts';
 export * from './programs.ts';
 export * from './redis.ts';
-export type { LocalServer, ServerOptions } from './server.ts';
+export type { LocalServer } from './server.ts';

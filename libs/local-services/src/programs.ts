@@ -45,7 +45,7 @@ export function ensurePrograms(programs: readonly Program[], signal?: AbortSigna
 }
 
 /** The full path of a command on the PATH. */
-export function findCommand(command: string): string | undefined {
+function findCommand(command: string): string | undefined {
   const folders = process.env.PATH?.split(delimiter) ?? [];
   return folders.map((folder) => join(folder, command)).find((path) => existsSync(path));
 }
