@@ -52,7 +52,9 @@ export async function purge(
 ): Promise<void> {
   await withRedis(targetConfig(flags), async (redis) => {
     const ids = await choose(redis, wanted);
-    if (wanted.length === 0 && ids.length > 0) await confirm(`Delete all ${ids.length}?`, flags);
+    if (wanted.length === 0 && ids.length > 0) {
+      await confirm(`Delete every dead letter (${ids.length}) for good?`, flags);
+    }
     for await (const letters of readDeadLetters(redis, ids)) await purgeDeadLetters(redis, letters);
     await print(`Purged: ${ids.length}.`);
   });

@@ -65,6 +65,8 @@ export async function fill(
     const filler: Filler = { id: randomUUID(), config, redis, api, signal, pause: showing(signal) };
     let complete = true;
     for (const gap of gaps) {
+      // Even a short gap takes half a minute, which in silence looks like a hang.
+      console.error(`Gap ${gap.id}: searching, at the pace that X allows`);
       await sleep(searchableAt(gap, config) - redis.now(), signal);
       const filled = await fillGap(filler, gap.id, (gap.search?.found ?? 0) + flags.limit);
       if (signal.aborted) throw new UserError('Stopped. "gaps fill" goes on from here.');

@@ -14,7 +14,7 @@ import { forkProgram, killProgram } from '../programs.ts';
 import { checkFor, supervise } from '../supervisor/supervisor.ts';
 import { stopSignal } from '../terminal.ts';
 
-const DEMO_BANNER = `This is a demo: the tweets are synthetic, and nothing is sent to X or kept afterwards.
+const DEMO_BANNER = `This is a demo: the tweets are synthetic, and nothing is sent to X. Only a --file is kept.
 To go live, put TWITTER_BEARER_TOKEN in .env (see .env.example) and start again.
 `;
 
