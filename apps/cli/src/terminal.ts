@@ -3,6 +3,9 @@ import { createInterface } from 'node:readline/promises';
 import { UserError } from '@amba/common';
 import Table from 'cli-table3';
 
+/** Longer cells, such as causes, are wrapped. */
+const WIDEST_COLUMN = 44;
+
 const NO_BORDERS = Object.fromEntries(
   'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid middle'
     .split(' ')
@@ -14,9 +17,19 @@ export function plain(text: string): string {
   return text.replace(/[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]+/gu, ' ');
 }
 
+/** Null for a column that needs no wrapping. A word that did not fit would be cut short. */
+function wrappedWidth(cells: string[]): number | null {
+  const words = cells
+    .filter(({ length }) => length > WIDEST_COLUMN)
+    .flatMap((cell) => cell.split(' '));
+  if (words.length === 0) return null;
+  return words.reduce((width, { length }) => Math.max(width, length), WIDEST_COLUMN) + 2;
+}
+
 export function table(head: string[], rows: (string | number)[][]): string {
   const style = { head: [], border: [], 'padding-left': 0, 'padding-right': 2, compact: true };
-  const layout = new Table({ head, chars: NO_BORDERS, style });
+  const colWidths = head.map((_, column) => wrappedWidth(rows.map((row) => String(row[column]))));
+  const layout = new Table({ head, chars: NO_BORDERS, style, colWidths, wordWrap: true });
   for (const row of rows) layout.push(row.map((cell) => plain(String(cell))));
   return layout.toString().replace(/ +$/gm, '');
 }

@@ -2,3 +2,8 @@
 export function grouped(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 }
+
+/** In the units of the settings and of Redis, where a megabyte is 2^20 bytes. */
+export function megabytes(bytes: number): string {
+  return `${grouped(Math.round(bytes / 2 ** 20))} MB`;
+}

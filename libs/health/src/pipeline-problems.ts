@@ -1,12 +1,10 @@
-import { DAY, duration, HOUR, isoSeconds } from '@amba/common';
+import { DAY, duration, HOUR, isoSeconds, megabytes } from '@amba/common';
 import { BUDGET_SPENT } from '@amba/config';
 import type { OutputState, Report, ServerInfo, Snapshot } from '@amba/store';
 import { viewGap } from './gaps.ts';
 import { tweets, when, type Problem } from './problem.ts';
 import type { UsageView } from './usage.ts';
 import type { Policy, Verdict } from './workers.ts';
-
-const megabytes = (bytes: number): string => `${Math.round(bytes / 2 ** 20)} MB`;
 
 export function redisDown(reason: string, policy: Policy): Problem {
   return {

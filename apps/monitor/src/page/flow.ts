@@ -1,9 +1,9 @@
-import { duration, MINUTE } from '@amba/common';
+import { duration, MINUTE, megabytes } from '@amba/common';
 import type { OutputStatus, Status, WorkerStatus } from '@amba/health';
 import type { Sample } from '@amba/store';
 import { html } from 'lit-html';
 import { Chart } from './chart.ts';
-import { megabytes, number, plural, UNKNOWN, type Clock } from './format.ts';
+import { number, plural, UNKNOWN, type Clock } from './format.ts';
 import type { Tone } from './knowledge.ts';
 import { badge, card, note, table, type Html } from './parts.ts';
 import { pointsOf } from './series.ts';

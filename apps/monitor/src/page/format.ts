@@ -7,8 +7,6 @@ const numbers = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });
 export const number = (value: number): string => numbers.format(value);
 export const plural = (count: number, noun: string): string =>
   `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
-export const megabytes = (bytes: number): string => `${number(Math.round(bytes / 2 ** 20))} MB`;
-
 export const date = (at: number): string => isoSeconds(at).slice(0, 10);
 export const time = (at: number): string => isoSeconds(at).slice(11, 19);
 export const dateTime = (at: number): string => `${date(at)} ${time(at)}`;
