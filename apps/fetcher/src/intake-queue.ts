@@ -119,7 +119,6 @@ export class IntakeQueue extends EventEmitter<{ work: []; room: [] }> {
       reads.push(item);
       bytes += sizeOf(item);
     }
-    this.redis.setClock(this.worker.redis.now());
     this.counted = await append(this.redis, merge(reads));
     return reads.length;
   }

@@ -27,7 +27,6 @@ export async function keepFillingGaps(worker: Worker, leading: () => boolean): P
     }
     for (const gap of toSearch) {
       if (worker.redis.now() < searchableAt(gap, config) || !leading()) continue;
-      redis.setClock(worker.redis.now());
       await pause(0);
       const filled = await fillGap(filler, gap.id, config.gaps.autoFillTweets).catch(
         async (error: unknown) => {

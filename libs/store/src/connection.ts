@@ -25,11 +25,13 @@ ${source}`;
 const WRITE = lua(`
 for _, command in ipairs(cjson.decode(ARGV[1])) do redis.call(unpack(command)) end`);
 
+/** A process talks to one Redis, so what one connection learns of its clock holds for all. */
+let clockOffsetMs = 0;
+
 /** One connection to Redis. Every call ends by a deadline, and none is repeated behind our back. */
 export class Connection {
   private readonly client: Redis;
   private socketError: Error | undefined;
-  private clockOffsetMs = 0;
 
   /** `blockMs` is the longest that a command on this connection asks Redis to wait. */
   constructor({ redis }: Pick<Config, 'redis'>, blockMs = 0) {
@@ -73,11 +75,11 @@ export class Connection {
 
   /** The time on Redis's clock, which all workers share, as of the last `setClock`. */
   now(): number {
-    return Date.now() + this.clockOffsetMs;
+    return Date.now() + clockOffsetMs;
   }
 
   setClock(redisTime: number): void {
-    this.clockOffsetMs = redisTime - Date.now();
+    clockOffsetMs = redisTime - Date.now();
   }
 
   async syncClock(): Promise<void> {
