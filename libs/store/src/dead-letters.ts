@@ -34,22 +34,24 @@ export async function listDeadLetters(redis: Connection): Promise<string[]> {
   return ids.sort((a, b) => byArrival.compare(a, b));
 }
 
+function* inPages(ids: string[]): Generator<string[]> {
+  const PAGE = 50;
+  for (let at = 0; at < ids.length; at += PAGE) yield ids.slice(at, at + PAGE);
+}
+
 /** Reads the named letters a few at a time, since each can be large. */
 export async function* readDeadLetters(
   redis: Connection,
   ids: string[],
 ): AsyncGenerator<DeadLetter[]> {
-  const PAGE = 50;
-  for (let at = 0; at < ids.length; at += PAGE) {
-    const page = ids.slice(at, at + PAGE);
+  for (const page of inPages(ids)) {
     const stored = await redis.run((client) => client.hmgetBuffer(KEYS.deadLetters, ...page));
     yield stored.flatMap((letter) => (letter ? [decodeDeadLetter(letter)] : []));
   }
 }
 
-export async function purgeDeadLetters(redis: Connection, letters: DeadLetter[]): Promise<void> {
-  if (letters.length === 0) return;
-  await redis.write(['HDEL', KEYS.deadLetters, ...letters.map(({ id }) => id)]);
+export async function purgeDeadLetters(redis: Connection, ids: string[]): Promise<void> {
+  for (const page of inPages(ids)) await redis.write(['HDEL', KEYS.deadLetters, ...page]);
 }
 
 // A move frees what it takes, so it is allowed in a Redis that dead letters have filled.

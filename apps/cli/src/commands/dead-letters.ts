@@ -55,7 +55,7 @@ export async function purge(
     if (wanted.length === 0 && ids.length > 0) {
       await confirm(`Delete every dead letter (${ids.length}) for good?`, flags);
     }
-    for await (const letters of readDeadLetters(redis, ids)) await purgeDeadLetters(redis, letters);
+    await purgeDeadLetters(redis, ids);
     await print(`Purged: ${ids.length}.`);
   });
 }
