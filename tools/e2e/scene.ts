@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RedisOptions } from '@amba/local-services';
 import {
@@ -65,7 +65,7 @@ export async function scene(options: SceneOptions = {}): Promise<Scene> {
 
   const written = (name = 'ids'): string[] =>
     readdirSync(pipeline.folder)
-      .filter((file) => file.startsWith(`${name}.`) && existsSync(join(pipeline.folder, file)))
+      .filter((file) => file.startsWith(`${name}.`))
       .flatMap((file) =>
         readFileSync(join(pipeline.folder, file), 'utf8').split('\n').slice(0, -1),
       );

@@ -36,3 +36,8 @@ export function duration(lengthMs: number): string {
 export function isoSeconds(at: number): string {
   return `${new Date(at).toISOString().slice(0, 19)}Z`;
 }
+
+/** The UTC day, as 2027-01-31. */
+export function isoDate(at: number): string {
+  return isoSeconds(at).slice(0, 10);
+}

@@ -5,6 +5,7 @@ import { tweets } from '@amba/health';
 import {
   append,
   holdLease,
+  isSearched,
   readGaps,
   readReceived,
   releaseLease,
@@ -48,7 +49,7 @@ export async function fillGap(
     const [gap] = await readGaps(redis, [gapId]);
     if (!gap) return undefined;
     gap.left = undefined;
-    while (gap.search?.remaining.length !== 0 && gap.left === undefined) {
+    while (!isSearched(gap) && gap.left === undefined) {
       await waitForRoom(redis, () => filler.pause(0, gap), signal);
       if (signal.aborted || !(await holdLease(redis, lease))) return undefined;
       const waitMs = await step(filler, gap, mostTweets);

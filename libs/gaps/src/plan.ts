@@ -2,7 +2,7 @@ import { duration, MINUTE, SECOND } from '@amba/common';
 import { BUDGET_SPENT, type Config } from '@amba/config';
 import { SEARCH_REACH_MS } from '@amba/health';
 import { plainTag, searchQueries, type AccountRule } from '@amba/rules';
-import type { Gap } from '@amba/store';
+import { isSearched, type Gap } from '@amba/store';
 
 type Search = NonNullable<Gap['search']>;
 type Settings = Pick<Config, 'gaps' | 'x'>;
@@ -40,7 +40,7 @@ export function earliestStart(now: number): number {
  */
 function wantedStart(gap: Gap, previous: Gap | undefined, settings: Settings): number {
   const earlyAt = gap.startAt - settings.gaps.overlap;
-  const searched = previous?.search?.pages && previous.search.remaining.length === 0;
+  const searched = previous?.search?.pages && isSearched(previous);
   if (!searched || previous.startAt > gap.startAt) return earlyAt;
   return Math.max(earlyAt, Math.min(windowEnd(previous, settings), gap.startAt));
 }

@@ -1,6 +1,6 @@
 import { DAY, isoSeconds } from '@amba/common';
-import type { Gap, Snapshot } from '@amba/store';
-import type { Verdict } from './workers.ts';
+import { isSearched, type Gap, type Snapshot } from '@amba/store';
+import { isWell, type Verdict } from './workers.ts';
 
 /** How far back X's recent search reaches. */
 export const SEARCH_REACH_MS = 7 * DAY;
@@ -24,8 +24,7 @@ const SEARCH_OMITS = 'search can omit retweets, matches in quoted posts and dele
 /** Says what is known of a gap, and no more. */
 export function viewGap(gap: Gap, now: number): GapView {
   const { id, startAt, endAt, cause, search } = gap;
-  const searched = search?.remaining.length === 0;
-  const fillable = !gap.backfilled && !searched && now - endAt < SEARCH_REACH_MS;
+  const fillable = !gap.backfilled && !isSearched(gap) && now - endAt < SEARCH_REACH_MS;
   return {
     id,
     startAt,
@@ -40,8 +39,8 @@ export function viewGap(gap: Gap, now: number): GapView {
 function outcome(gap: Gap, fillable: boolean): Pick<GapView, 'state' | 'why'> {
   const { search, left, setback } = gap;
   if (gap.backfilled) return { state: 'filled', why: 'X sent the interval again (backfill)' };
-  const searched = search?.remaining.length === 0;
-  if (searched && search.missed.length === 0) {
+  const searched = isSearched(gap);
+  if (searched && search?.missed.length === 0) {
     return { state: 'filled', why: `every rule was searched; ${SEARCH_OMITS}` };
   }
   if (fillable && left === undefined) {
@@ -60,9 +59,7 @@ function outcome(gap: Gap, fillable: boolean): Pick<GapView, 'state' | 'why'> {
 
 /** The gap that has begun and not ended, if no fetcher is connected. */
 export function openGap({ coverage }: Snapshot, verdicts: Verdict[]): GapView[] {
-  const connected = verdicts.some(
-    ({ report, health }) => report?.state === 'streaming' && ['well', 'quiet'].includes(health),
-  );
+  const connected = verdicts.filter(isWell).some(({ report }) => report?.state === 'streaming');
   if (connected || coverage.until === undefined) return [];
   const cause = coverage.cause ?? 'the fetcher is not running';
   const why = 'there is no connection yet';

@@ -1,4 +1,4 @@
-import { DAY, duration, HOUR, isoSeconds, megabytes } from '@amba/common';
+import { DAY, duration, HOUR, isoDate, isoSeconds, megabytes } from '@amba/common';
 import { BUDGET_SPENT } from '@amba/config';
 import type { OutputState, Report, ServerInfo, Snapshot } from '@amba/store';
 import { viewGap } from './gaps.ts';
@@ -152,7 +152,7 @@ export function dataProblems({ at, deadLetters, recentGaps, retired }: Snapshot)
     })),
     ...when(gap, () => ({
       // Once a day at most, since a connection that flaps makes hundreds.
-      key: `gaps:${isoSeconds(unfilled?.endAt ?? 0).slice(0, 10)}`,
+      key: `gaps:${isoDate(unfilled?.endAt ?? 0)}`,
       level: 'warning',
       title: 'A gap in the collection is not filled',
       detail: `Gap ${gap?.id} began at ${isoSeconds(gap?.startAt ?? 0)}: ${gap?.why}.`,
@@ -171,14 +171,13 @@ export function dataProblems({ at, deadLetters, recentGaps, retired }: Snapshot)
 export function usageProblems(usage: UsageView | undefined, policy: Policy): Problem[] {
   if (!usage || usage.cap === 0) return [];
   const { used, cap, exhaustedAt, resetAt } = usage;
-  const day = (at: number): string => isoSeconds(at).slice(0, 10);
   const passed = policy.usagePercents.filter((percent) => 100 * used >= percent * cap);
-  const outlook = exhaustedAt ? `At this rate it runs out on ${day(exhaustedAt)}.` : '';
+  const outlook = exhaustedAt ? `At this rate it runs out on ${isoDate(exhaustedAt)}.` : '';
   return when(passed.length > 0, () => ({
     key: `usage:${Math.max(...passed)}`,
     level: 'warning',
     title: `${Math.max(...passed)}% of the monthly cap is used`,
-    detail: `X has counted ${tweets(used)} of ${tweets(cap)}, and resets on ${day(resetAt)}. ${outlook}`,
+    detail: `X has counted ${tweets(used)} of ${tweets(cap)}, and resets on ${isoDate(resetAt)}. ${outlook}`,
     remedy: 'Narrow the rules, set a budget, or raise the cap with X.',
   }));
 }

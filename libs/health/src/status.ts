@@ -12,7 +12,7 @@ import {
 import type { Problem } from './problem.ts';
 import { viewUsage, type UsageView } from './usage.ts';
 import { workerProblems } from './worker-problems.ts';
-import type { Verdict } from './workers.ts';
+import { isWell, type Verdict } from './workers.ts';
 
 export interface WorkerStatus {
   id: string;
@@ -120,10 +120,6 @@ export function statusOf(
       .slice(0, 20),
     redis: { usedBytes: server.usedBytes, limitBytes: server.limitBytes },
   };
-}
-
-function isWell({ health }: Verdict): boolean {
-  return health === 'well' || health === 'quiet';
 }
 
 function workerStatus(verdict: Verdict): WorkerStatus {

@@ -18,6 +18,11 @@ export interface Verdict {
   forget?: boolean;
 }
 
+/** A quiet fetcher still does its job, and what it reports is current. */
+export function isWell({ health }: Verdict): boolean {
+  return health === 'well' || health === 'quiet';
+}
+
 const LONGEST_QUIET_WAIT_MS = 12 * HOUR;
 
 /**

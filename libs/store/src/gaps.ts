@@ -31,6 +31,11 @@ export interface Gap {
   left?: string;
 }
 
+/** Every query planned for the gap has been followed to its last page. */
+export function isSearched({ search }: Gap): boolean {
+  return search?.remaining.length === 0;
+}
+
 export const ADD_GAP = `
 local function addGap(startAt, endAt, cause, backfilled)
   local id = redis.call('HINCRBY', '${KEYS.totals}', 'gaps', 1)
@@ -49,7 +54,7 @@ export async function addGap(
 
 /** Saves progress. A gap that is left or fully searched is no longer offered by `readNewGaps`. */
 export async function saveGap(redis: Connection, gap: Gap): Promise<void> {
-  const judged = gap.left !== undefined || gap.search?.remaining.length === 0;
+  const judged = gap.left !== undefined || isSearched(gap);
   await redis.write(
     ['HSET', KEYS.gaps, gap.id, JSON.stringify(gap)],
     ...(judged ? [['ZREM', KEYS.gapsToJudge, gap.id]] : []),

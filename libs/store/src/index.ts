@@ -2,7 +2,7 @@ export { Connection, RedisError, withRedis } from './connection.ts';
 export * from './dead-letters.ts';
 export * from './documents.ts';
 export type { Arrival, Entry } from './entries.ts';
-export { addGap, readAllGaps, readGaps, readNewGaps, saveGap } from './gaps.ts';
+export { addGap, isSearched, readAllGaps, readGaps, readNewGaps, saveGap } from './gaps.ts';
 export type { Gap, GapQuery } from './gaps.ts';
 export { declareOutputs } from './groups.ts';
 export * from './intake.ts';

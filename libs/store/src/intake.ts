@@ -1,3 +1,4 @@
+import { isoDate } from '@amba/common';
 import { lua, type Connection } from './connection.ts';
 import { encodeEntries, type Arrival } from './entries.ts';
 import { ADD_GAP } from './gaps.ts';
@@ -26,8 +27,8 @@ export interface Received {
 }
 
 export function periods(at: number): [day: string, month: string] {
-  const date = new Date(at).toISOString();
-  return [date.slice(0, 10), date.slice(0, 7)];
+  const day = isoDate(at);
+  return [day, day.slice(0, 7)];
 }
 
 // A gap is any hole between what Redis knows to be covered and what the fetcher now covers. That

@@ -1,16 +1,17 @@
 import { readArchives, reportCounts, type ArchivedTweet } from '@amba/archives';
 import { describeError, LinePacker, UserError, type Pieces } from '@amba/common';
-import { loadConfig, transformerFromFlags, type OutputConfig } from '@amba/config';
+import {
+  loadConfig,
+  transformerFromFlags,
+  type OutputConfig,
+  type TransformerFlags,
+} from '@amba/config';
 import { createTransformer, matchesTags } from '@amba/outputs';
 import { RecentIds } from './recent-ids.ts';
 
 const REPEAT_WINDOW = 250_000;
 
-export interface ConvertOptions {
-  format?: string;
-  fields?: string;
-  delimiter?: string;
-  module?: string;
+export interface ConvertOptions extends TransformerFlags {
   /** The name of a configured output, whose transformer and tags to use. */
   output?: string;
 }

@@ -1,4 +1,4 @@
-import { duration, grouped, isoSeconds } from '@amba/common';
+import { duration, grouped, isoDate } from '@amba/common';
 import type { Problem, Status } from '@amba/health';
 import { plain, table } from '../terminal.ts';
 
@@ -45,7 +45,6 @@ function figures(status: Status, ago: (at?: number) => string): string[][] {
   const { received, budget, usage, delayMs, gaps } = status;
   const outOf = (count: number, limit?: number): string =>
     grouped(count) + (limit ? ` of ${grouped(limit)}` : '');
-  const day = (at: number): string => isoSeconds(at).slice(0, 10);
   const list = (counts: Record<string, number>): string =>
     Object.entries(counts)
       .sort(([, a], [, b]) => b - a)
@@ -55,7 +54,7 @@ function figures(status: Status, ago: (at?: number) => string): string[][] {
   const unfilled: Record<string, number> = {};
   for (const { state } of gaps)
     if (state !== 'filled') unfilled[state] = (unfilled[state] ?? 0) + 1;
-  const outlook = usage?.exhaustedAt ? `runs out on ${day(usage.exhaustedAt)}` : 'lasts';
+  const outlook = usage?.exhaustedAt ? `runs out on ${isoDate(usage.exhaustedAt)}` : 'lasts';
   return [
     ['Last byte', ago(Math.max(0, ...status.workers.map(({ lastByteAt = 0 }) => lastByteAt)))],
     ['Last tweet', ago(status.lastTweetAt)],
@@ -64,7 +63,9 @@ function figures(status: Status, ago: (at?: number) => string): string[][] {
     ['This month', outOf(received.thisMonth, budget.monthly)],
     [
       'Cap at X',
-      usage ? `${outOf(usage.used, usage.cap)}; ${outlook}; resets on ${day(usage.resetAt)}` : '',
+      usage
+        ? `${outOf(usage.used, usage.cap)}; ${outlook}; resets on ${isoDate(usage.resetAt)}`
+        : '',
     ],
     ['Matches', list(status.matches)],
     [
