@@ -57,7 +57,7 @@ function publish(name, contents, mode = 0o644) {
 
 /** `amba-twitter/events`. zod stays outside, so that its schema works with the importer's own zod. */
 async function bundleEvents() {
-  const entryPoints = ['libs/events/src/public.ts'];
+  const entryPoints = ['libs/core/tweets/src/public.ts'];
   const { outputFiles } = await build({ ...COMMON, entryPoints, external: ['zod'] });
   return outputFiles[0].contents;
 }

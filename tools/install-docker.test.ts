@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { parse } from 'yaml';
-import { freePort } from '@amba/local-services';
+import { freePort } from '@amba/servers';
 import { readTopic, tempDir, testKafka, testRedis, until, workspaceRoot } from '@amba/testing';
 import { cleanEnvironment, launch, shell } from './install-support.ts';
 

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { parseConfig, type Config } from '@amba/config';
 import { judgeWorkers, observe, statusOf, type Status, type WorkerStatus } from '@amba/health';
-import { Connection, type Role } from '@amba/store';
+import { Connection, type Role } from '@amba/redis';
 import { distPath, tempDir, until } from '@amba/testing';
 import { stringify } from 'yaml';
 

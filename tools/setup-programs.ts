@@ -1,6 +1,6 @@
 // Installs the system programs that the tests and tools need, and those named as arguments.
 import { describeError } from '@amba/common';
-import { ensureKafka, ensurePrograms, type Program } from '@amba/local-services';
+import { ensureKafka, ensurePrograms, type Program } from '@amba/servers';
 
 try {
   await ensurePrograms(['redis', 'java', 'maven', 'kcat', ...(process.argv.slice(2) as Program[])]);

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { get, type IncomingMessage } from 'node:http';
 import { joinPieces, LineFramer } from '@amba/common';
-import { eventJson, readLine } from '@amba/events';
+import { eventJson, readLine } from '@amba/tweets';
 import { Kafka, logLevel, Partitioners } from 'kafkajs';
 
 /** The usual single script: one awaited send a tweet. It borrows our mapping, and has no buffer. */

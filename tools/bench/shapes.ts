@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import type { Tweet } from '@amba/events';
+import type { Tweet } from '@amba/tweets';
 import { tempDir } from '@amba/testing';
 
 export interface ArchiveFile {

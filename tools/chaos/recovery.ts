@@ -1,6 +1,6 @@
 import { duration, MINUTE, SECOND, sleep } from '@amba/common';
 import type { Status } from '@amba/health';
-import { readNewGaps, withRedis } from '@amba/store';
+import { readNewGaps, withRedis } from '@amba/redis';
 import type { Rig } from './rig.ts';
 
 /** Slower than a test's polling, since the suite shares its cores with what it measures. */

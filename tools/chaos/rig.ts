@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { ROLES, type Role } from '@amba/store';
+import { ROLES, type Role } from '@amba/redis';
 import {
   advertising,
   startProxy,

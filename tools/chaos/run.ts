@@ -1,6 +1,6 @@
 import { SECOND, sleep } from '@amba/common';
 import { windowEnd } from '@amba/gaps';
-import { readAllGaps, withRedis } from '@amba/store';
+import { readAllGaps, withRedis } from '@amba/redis';
 import { readAppendOnlyFiles, readFiles, readKafka } from './evidence.ts';
 import { drain, Stuck } from './recovery.ts';
 import { Rig } from './rig.ts';

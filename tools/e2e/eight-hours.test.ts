@@ -1,10 +1,9 @@
 // The fetcher's pacing, the monitor's judging and its incidents together, with the default
 // thresholds, on a clock of their own.
-import { advance, compose, NO_INCIDENTS } from '@amba/alerts';
 import { HOUR, MINUTE } from '@amba/common';
 import { parseConfig } from '@amba/config';
 import { reasonToLeave } from '@amba/gaps';
-import { judgeWorkers, statusOf } from '@amba/health';
+import { advance, compose, judgeWorkers, NO_INCIDENTS, statusOf } from '@amba/health';
 import { afterAttempt, afterFailure, FRESH_PACING, nextAttemptAt, XError } from '@amba/x';
 import { expect, it } from 'vitest';
 

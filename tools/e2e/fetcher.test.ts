@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:tls';
-import { listenOnLoopback } from '@amba/local-services';
+import { listenOnLoopback } from '@amba/servers';
 import { selfSigned, startProxy, until } from '@amba/testing';
 import { expect, it, onTestFinished } from 'vitest';
 import { forThisTest, scene } from './scene.ts';

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { selfSigned, startSimulator, tempDir, testRedis, until } from '@amba/testing';
-import { freePort } from '@amba/local-services';
+import { freePort } from '@amba/servers';
 import { expect, it } from 'vitest';
 import { Pipeline } from '../pipeline.ts';
 import { forThisTest, scene } from './scene.ts';

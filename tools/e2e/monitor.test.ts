@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { listenOnLoopback } from '@amba/local-services';
+import { listenOnLoopback } from '@amba/servers';
 import { readTopic, sharedKafka, startSmtp, until } from '@amba/testing';
 import { expect, it, onTestFinished } from 'vitest';
 import { QUICK } from '../pipeline.ts';

@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ambaEventSchema } from '@amba/events';
+import { ambaEventSchema } from '@amba/tweets';
 import { readTopic, sharedKafka, startProxy, streamTopic, until } from '@amba/testing';
 import { expect, it } from 'vitest';
 import { forThisTest, idFile, scene, uniqueTopic } from './scene.ts';

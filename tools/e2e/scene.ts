@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { RedisOptions } from '@amba/local-services';
+import type { RedisOptions } from '@amba/servers';
 import {
   startSimulator,
   testRedis,

@@ -1,6 +1,6 @@
 import { MINUTE, SECOND } from '@amba/common';
 import type { Config } from '@amba/config';
-import type { Coverage } from '@amba/store';
+import type { Coverage } from '@amba/redis';
 
 const MOST_BACKFILL_MINUTES = 5;
 /** X delivers a post some seconds after it is made, so a gap reaches back that much further. */

@@ -1,12 +1,12 @@
 import { duration } from '@amba/common';
-import { BUDGET_SPENT, budgetLeft } from '@amba/config';
 import {
   countCutLine,
   readCoveredUntil,
   readReceived,
   type Activity,
   type Trouble,
-} from '@amba/store';
+} from '@amba/redis';
+import { BUDGET_SPENT, budgetLeft } from '@amba/spending';
 import { Leadership, type Loop, type Worker } from '@amba/worker';
 import { openStream, REQUEST_DEADLINE_MS, STABLE_AFTER_MS, XError, type OpenStream } from '@amba/x';
 import { CoverageTracker, type Backfill } from './coverage.ts';

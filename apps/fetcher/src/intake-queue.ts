@@ -11,7 +11,7 @@ import {
   type Coverage,
   type Intake,
   type Received,
-} from '@amba/store';
+} from '@amba/redis';
 import { recurring, type Worker } from '@amba/worker';
 
 /** What one read from X brought. A keep-alive brings no lines, and still extends the coverage. */

@@ -12,7 +12,7 @@ import {
 import { join } from 'node:path';
 import { describeError, LineFramer } from '@amba/common';
 import type { Config } from '@amba/config';
-import { append, waitForRoom, withRedis } from '@amba/store';
+import { append, waitForRoom, withRedis } from '@amba/redis';
 import type { Loop, Worker } from '@amba/worker';
 
 const LF = Buffer.from('\n');

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { document, type Trouble } from '@amba/store';
+import { document, type Trouble } from '@amba/redis';
 import type { Worker } from '@amba/worker';
 import {
   afterAttempt,

@@ -1,17 +1,14 @@
+import { CHANNEL_DEADLINE_MS, channelsOf, send, type Channel } from '@amba/alerts';
+import { DAY, MINUTE } from '@amba/common';
 import {
   advance,
-  CHANNEL_DEADLINE_MS,
-  channelsOf,
   compose,
   NO_INCIDENTS,
-  send,
   type Alert,
-  type Channel,
   type Incidents,
   type Look,
-} from '@amba/alerts';
-import { DAY, MINUTE } from '@amba/common';
-import { document } from '@amba/store';
+} from '@amba/health';
+import { document } from '@amba/redis';
 import { recurring, type Worker } from '@amba/worker';
 
 export interface AlertState {

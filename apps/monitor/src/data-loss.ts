@@ -1,6 +1,6 @@
 import { isoSeconds } from '@amba/common';
 import { tweets, type Problem } from '@amba/health';
-import type { Snapshot } from '@amba/store';
+import type { Snapshot } from '@amba/redis';
 
 /** What would be lost if Redis came back empty. It has to be remembered outside Redis. */
 export interface Stake {

@@ -1,7 +1,7 @@
 import { MINUTE } from '@amba/common';
 import { fillGap, reasonToLeave, searchableAt, type Filler } from '@amba/gaps';
 import { viewGap } from '@amba/health';
-import { Connection, readNewGaps, saveGap, type Gap } from '@amba/store';
+import { Connection, readNewGaps, saveGap, type Gap } from '@amba/redis';
 import type { Worker } from '@amba/worker';
 import { REQUEST_DEADLINE_MS, XApi, XError } from '@amba/x';
 

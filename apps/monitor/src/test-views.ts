@@ -1,6 +1,6 @@
 import { DAY, HOUR, MINUTE, SECOND } from '@amba/common';
 import type { Problem, Status } from '@amba/health';
-import type { Sample } from '@amba/store';
+import type { Sample } from '@amba/redis';
 import type { View } from './view.ts';
 
 /** Far from the real time, so that a use of the wrong clock shows. */

@@ -1,5 +1,5 @@
 import { MINUTE } from '@amba/common';
-import { storedUsage } from '@amba/health';
+import { storedUsage } from '@amba/spending';
 import type { Worker } from '@amba/worker';
 import { REQUEST_DEADLINE_MS, XApi } from '@amba/x';
 

@@ -1,6 +1,5 @@
-import type { Incident } from '@amba/alerts';
-import type { Problem, Status } from '@amba/health';
-import type { Sample } from '@amba/store';
+import type { Incident, Problem, Status } from '@amba/health';
+import type { Sample } from '@amba/redis';
 
 /** What the monitor knows, for its page, metrics and health check. */
 export interface View {

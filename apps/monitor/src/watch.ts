@@ -12,7 +12,7 @@ import {
   type Activity,
   type Sample,
   type Snapshot,
-} from '@amba/store';
+} from '@amba/redis';
 import { Leadership, type Worker } from '@amba/worker';
 import { Alerting, type AlertState } from './alerting.ts';
 import { dataLoss, stakeIn, type Stake } from './data-loss.ts';

@@ -1,8 +1,9 @@
 import { describeError } from '@amba/common';
-import { createdAt, readLine, type Tweet } from '@amba/events';
-import { matchesTags, type RecordTransformer, type Refusal, type SinkRecord } from '@amba/outputs';
+import { createdAt, readLine, type Tweet } from '@amba/tweets';
+import { matchesTags, type RecordTransformer } from '@amba/formats';
+import type { Refusal, SinkRecord } from '@amba/ports';
 import { plainTag } from '@amba/rules';
-import type { Claim, DeadLetter, Entry, Settlement } from '@amba/store';
+import type { Claim, DeadLetter, Entry, Settlement } from '@amba/redis';
 
 export interface Mapping {
   name: string;

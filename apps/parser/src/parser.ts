@@ -1,4 +1,4 @@
-import { declareOutputs, readServerInfo, type Activity } from '@amba/store';
+import { declareOutputs, readServerInfo, type Activity } from '@amba/redis';
 import type { Worker } from '@amba/worker';
 import { Relay } from './relay.ts';
 import { affordableWindow } from './repeat-window.ts';

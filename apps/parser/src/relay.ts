@@ -1,6 +1,8 @@
 import { SECOND } from '@amba/common';
 import type { OutputConfig } from '@amba/config';
-import { createSink, createTransformer, type Sink } from '@amba/outputs';
+import { createTransformer } from '@amba/formats';
+import { createSink } from '@amba/outputs';
+import type { Sink } from '@amba/ports';
 import {
   Connection,
   declareOutputs,
@@ -8,7 +10,7 @@ import {
   RedisError,
   type Entry,
   type OutputReport,
-} from '@amba/store';
+} from '@amba/redis';
 import { recurring, type Loop, type Worker } from '@amba/worker';
 import { Batch, type Mapping } from './batch.ts';
 

@@ -2,7 +2,7 @@ import { hostname } from 'node:os';
 import { SECOND } from '@amba/common';
 import type { Config } from '@amba/config';
 import type { Transporter } from 'nodemailer';
-import type { Alert } from './message.ts';
+import type { Alert } from '@amba/health';
 
 export type Channel = 'mail' | 'webhook';
 type Settings = Config['alerts'];

@@ -1,3 +1,1 @@
 export * from './channels.ts';
-export * from './incidents.ts';
-export * from './message.ts';

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { connect, createServer, type Socket } from 'node:net';
-import { listenOnLoopback, LOOPBACK } from '@amba/local-services';
+import { listenOnLoopback, LOOPBACK } from '@amba/servers';
 
 export interface TestProxy {
   readonly port: number;

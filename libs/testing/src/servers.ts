@@ -4,7 +4,7 @@ import {
   type KafkaProperties,
   type LocalServer,
   type RedisOptions,
-} from '@amba/local-services';
+} from '@amba/servers';
 import { tempDir } from './folders.ts';
 
 /** A server of one test's own, which keeps its port and its data over restarts. */

@@ -1,6 +1,6 @@
 import { createServer } from 'node:http';
 import { describeError } from '@amba/common';
-import { listenOnLoopback } from '@amba/local-services';
+import { listenOnLoopback } from '@amba/servers';
 import { testKafka, type TestKafka } from './servers.ts';
 
 const ADDRESS_VARIABLE = 'AMBA_TEST_KAFKA_OFFER';

@@ -1,6 +1,6 @@
 import { simpleParser, type ParsedMail } from 'mailparser';
 import { SMTPServer } from 'smtp-server';
-import { listenOnLoopback } from '@amba/local-services';
+import { listenOnLoopback } from '@amba/servers';
 
 export interface TestSmtp {
   /** As SMTP_URL takes it. */

@@ -4,7 +4,7 @@ import { connect, createServer } from 'node:net';
 import { Redis } from 'ioredis';
 import { createTransport } from 'nodemailer';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { listenOnLoopback } from '@amba/local-services';
+import { listenOnLoopback } from '@amba/servers';
 import { readTopic, sharedKafka, startProxy, startSmtp, testRedis, until } from './index.ts';
 
 describe('until', () => {

@@ -1,6 +1,6 @@
 import { SECOND, sleep } from '@amba/common';
 import type { OutputStatus } from '@amba/health';
-import { append, withRedis } from '@amba/store';
+import { append, withRedis } from '@amba/redis';
 import type { Pipeline } from '../../pipeline.ts';
 import type { Archive } from '../archive.ts';
 import type { Lab, Stand } from '../lab.ts';

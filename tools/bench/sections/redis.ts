@@ -1,5 +1,5 @@
 import { DAY, SECOND } from '@amba/common';
-import { append, readServerInfo, withRedis } from '@amba/store';
+import { append, readServerInfo, withRedis } from '@amba/redis';
 import type { Lab, Stand } from '../lab.ts';
 import { TWEETS } from '../plan.ts';
 import { times, whole, type Findings } from '../report.ts';

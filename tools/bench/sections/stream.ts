@@ -1,6 +1,6 @@
 import { deepStrictEqual } from 'node:assert';
 import { SECOND } from '@amba/common';
-import { readLine, toAmbaEvent, type AmbaEvent } from '@amba/events';
+import { readLine, toAmbaEvent, type AmbaEvent } from '@amba/tweets';
 import { readTopic } from '@amba/testing';
 import { floorUs } from '../archive.ts';
 import { bentoDirect, bentoThroughRedis, bentoVersion } from '../bento.ts';

@@ -3,7 +3,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { ambaEventSchema } from '@amba/events';
+import { ambaEventSchema } from '@amba/tweets';
 import { distPath, tempDir } from '@amba/testing';
 
 const line = (id, tag = 'papers') =>

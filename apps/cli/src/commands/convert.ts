@@ -6,7 +6,7 @@ import {
   type OutputConfig,
   type TransformerFlags,
 } from '@amba/config';
-import { createTransformer, matchesTags } from '@amba/outputs';
+import { createTransformer, matchesTags } from '@amba/formats';
 import { RecentIds } from './recent-ids.ts';
 
 const REPEAT_WINDOW = 250_000;

@@ -8,8 +8,8 @@ import {
   withRedis,
   type Connection,
   type DeadLetter,
-} from '@amba/store';
-import { targetConfig, type TargetFlags } from '../local/running.ts';
+} from '@amba/redis';
+import { targetConfig, type TargetFlags } from '../running.ts';
 import { confirm, plain, print } from '../terminal.ts';
 
 interface ListFlags extends TargetFlags {

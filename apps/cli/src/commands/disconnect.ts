@@ -1,5 +1,5 @@
 import { XApi } from '@amba/x';
-import { targetConfig, type TargetFlags } from '../local/running.ts';
+import { targetConfig, type TargetFlags } from '../running.ts';
 import { confirm, print } from '../terminal.ts';
 
 export async function disconnect(flags: TargetFlags & { yes?: boolean }): Promise<void> {

@@ -1,14 +1,14 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { channelsOf, checkMail, compose, send } from '@amba/alerts';
+import { channelsOf, checkMail, send } from '@amba/alerts';
 import { describeError, explainToUser, UserError } from '@amba/common';
 import { redactor, type Config, type OutputConfig } from '@amba/config';
-import { redisProblems } from '@amba/health';
+import { createTransformer } from '@amba/formats';
+import { compose, redisProblems } from '@amba/health';
 import { checkKafka } from '@amba/kafka';
-import { createTransformer } from '@amba/outputs';
-import { readServerInfo, RedisError, withRedis } from '@amba/store';
+import { readServerInfo, RedisError, withRedis } from '@amba/redis';
 import { checkPlan, planFor, XApi, XError } from '@amba/x';
-import { targetConfig, type TargetFlags } from '../local/running.ts';
+import { targetConfig, type TargetFlags } from '../running.ts';
 import { print } from '../terminal.ts';
 
 /** What was found. A check that fails throws, with the cause and the fix. */

@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { duration, grouped, isoSeconds, sleep, UserError } from '@amba/common';
 import { fillGap, planSearch, searchableAt, windowEnd, type Filler } from '@amba/gaps';
 import { judgeWorkers, openGap, tweets, viewGap, type GapView } from '@amba/health';
-import { readAllGaps, readSnapshot, withRedis, type Gap } from '@amba/store';
+import { readAllGaps, readSnapshot, withRedis, type Gap } from '@amba/redis';
 import { XApi } from '@amba/x';
 import { stringify } from 'csv-stringify/sync';
-import { targetConfig, type TargetFlags } from '../local/running.ts';
+import { targetConfig, type TargetFlags } from '../running.ts';
 import { confirm, plain, print, stopSignal, table } from '../terminal.ts';
 
 const COLUMNS = ['id', 'start', 'end', 'seconds', 'state', 'found', 'cause', 'why'];

@@ -1,8 +1,8 @@
 import { readArchives, reportCounts } from '@amba/archives';
 import { SECOND, UserError } from '@amba/common';
 import { tweets } from '@amba/health';
-import { append, RedisError, waitForRoom, withRedis, type Snapshot } from '@amba/store';
-import { targetConfig, type TargetFlags } from '../local/running.ts';
+import { append, RedisError, waitForRoom, withRedis, type Snapshot } from '@amba/redis';
+import { targetConfig, type TargetFlags } from '../running.ts';
 
 const EXPLAIN_AFTER_MS = 10 * SECOND;
 

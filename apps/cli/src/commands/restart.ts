@@ -1,8 +1,8 @@
 import { duration, sleep, UserError } from '@amba/common';
 import type { Config } from '@amba/config';
 import { judgeWorkers, type Verdict } from '@amba/health';
-import { orderRestart, readSnapshot, withRedis, type Connection, type Slot } from '@amba/store';
-import { targetConfig, type TargetFlags } from '../local/running.ts';
+import { orderRestart, readSnapshot, withRedis, type Connection, type Slot } from '@amba/redis';
+import { targetConfig, type TargetFlags } from '../running.ts';
 import { plain, print } from '../terminal.ts';
 
 export async function restart(

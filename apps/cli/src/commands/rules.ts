@@ -3,7 +3,7 @@ import type { Config } from '@amba/config';
 import { isOurs, plainTag, type AccountRule, type Rule, type RulePlan } from '@amba/rules';
 import { applyPlan, checkPlan, planFor, XApi } from '@amba/x';
 import { ruleOverrides, type RuleFlags } from '../flags.ts';
-import { targetConfig, type TargetFlags } from '../local/running.ts';
+import { targetConfig, type TargetFlags } from '../running.ts';
 import { plain, print } from '../terminal.ts';
 
 const NO_RULES = 'List rules in amba-twitter.yaml, or give --preset publishers or --track.';

@@ -1,8 +1,8 @@
 import type { Config } from '@amba/config';
 import { judgeWorkers, observe, redisDown, statusOf, type Status } from '@amba/health';
-import { RedisError, withRedis, type Role } from '@amba/store';
+import { RedisError, withRedis, type Role } from '@amba/redis';
 import { hostname } from 'node:os';
-import { targetConfig, type TargetFlags } from '../local/running.ts';
+import { targetConfig, type TargetFlags } from '../running.ts';
 import { print } from '../terminal.ts';
 import { describeProblems, describeStatus } from './status-text.ts';
 

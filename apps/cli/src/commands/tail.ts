@@ -9,12 +9,12 @@ import {
   toLine,
   type AmbaEvent,
   type Tweet,
-} from '@amba/events';
+} from '@amba/tweets';
 import { checkKafka, followTopic } from '@amba/kafka';
-import { matchesTags } from '@amba/outputs';
+import { matchesTags } from '@amba/formats';
 import { plainTag } from '@amba/rules';
-import { Connection, RedisError, watchEntries } from '@amba/store';
-import { targetConfig, type TargetFlags } from '../local/running.ts';
+import { Connection, RedisError, watchEntries } from '@amba/redis';
+import { targetConfig, type TargetFlags } from '../running.ts';
 import { plain, print, stopSignal } from '../terminal.ts';
 
 interface TailFlags extends TargetFlags {

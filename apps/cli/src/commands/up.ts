@@ -4,14 +4,18 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { HOUR } from '@amba/common';
 import { loadConfig, topicsOf, type Config } from '@amba/config';
-import { ensurePrograms, startKafka, startRedis, type KafkaProperties } from '@amba/local-services';
-import type { Role } from '@amba/store';
+import {
+  ensurePrograms,
+  keepRunning,
+  startKafka,
+  startRedis,
+  type KafkaProperties,
+} from '@amba/servers';
+import type { Role } from '@amba/redis';
+import { checkFor, forkProgram, killProgram, supervise } from '@amba/supervisor';
 import { createLog } from '@amba/worker';
 import { outputOverrides, ruleOverrides, type PipelineFlags } from '../flags.ts';
-import { announce, demoConfig, upConfig, type Mode, type Running } from '../local/running.ts';
-import { keepRunning } from '../local/servers.ts';
-import { forkProgram, killProgram } from '../programs.ts';
-import { checkFor, supervise } from '../supervisor/supervisor.ts';
+import { announce, demoConfig, upConfig, type Mode, type Running } from '../running.ts';
 import { stopSignal } from '../terminal.ts';
 
 const DEMO_BANNER = `This is a demo: the tweets are synthetic, and nothing is sent to X. Only a --file is kept.

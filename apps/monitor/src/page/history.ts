@@ -1,6 +1,5 @@
-import type { Incident } from '@amba/alerts';
 import { duration } from '@amba/common';
-import type { GapView, Status } from '@amba/health';
+import type { GapView, Incident, Status } from '@amba/health';
 import { html } from 'lit-html';
 import { repeat } from 'lit-html/directives/repeat.js';
 import { dateTime, number, plural } from './format.ts';

@@ -1,6 +1,6 @@
 import { duration } from '@amba/common';
 import type { Status } from '@amba/health';
-import type { Sample } from '@amba/store';
+import type { Sample } from '@amba/redis';
 import type { DatedView } from '../dated-view.ts';
 import { dateTime, plural } from './format.ts';
 

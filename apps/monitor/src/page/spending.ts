@@ -1,4 +1,5 @@
-import type { Status, UsageView } from '@amba/health';
+import type { Status } from '@amba/health';
+import type { UsageView } from '@amba/spending';
 import { html, nothing } from 'lit-html';
 import { repeat } from 'lit-html/directives/repeat.js';
 import { date, number, plural, type Clock } from './format.ts';

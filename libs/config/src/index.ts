@@ -1,7 +1,0 @@
-export * from './budget.ts';
-export * from './config.ts';
-export * from './flags.ts';
-export * from './load.ts';
-export * from './outputs.ts';
-export * from './required.ts';
-export * from './secrets.ts';

@@ -1,0 +1,63 @@
+import { UserError } from '@amba/common';
+import { authorOf, createdAt, fullText, linksOf, type Tweet } from '@amba/tweets';
+import { tagsOf } from './tags.ts';
+
+export type FieldReader = (tweet: Tweet, receivedAt: number) => unknown;
+
+const DERIVED: Record<string, FieldReader> = {
+  full_text: fullText,
+  author: authorOf,
+  author_username: (tweet) => authorOf(tweet)?.username,
+  author_name: (tweet) => authorOf(tweet)?.name,
+  links: linksOf,
+  tags: tagsOf,
+  url: (tweet) => `https://x.com/${authorOf(tweet)?.username ?? 'i'}/status/${tweet.id}`,
+  created_at: (tweet) => new Date(createdAt(tweet)).toISOString(),
+  received_at: (_, receivedAt) => new Date(receivedAt).toISOString(),
+  /** The way to a field that X adds later. */
+  data: (tweet) => tweet,
+};
+
+const TWEET_FIELDS = `id text article attachments author_id card_uri community_id context_annotations
+  conversation_id display_text_range edit_controls edit_history_tweet_ids entities geo includes
+  in_reply_to_user_id lang matching_rules media_metadata note_tweet possibly_sensitive public_metrics
+  referenced_tweets reply_settings scopes source withheld`;
+
+const SINGLE_VALUE = /(^|_)(id|text|at|name|username|url|lang)$/;
+
+/** A name that is known to be wrong is refused now, rather than giving empty columns for months. */
+export function fieldReader(field: string): FieldReader {
+  const [first = '', ...rest] = field.split('.');
+  const derive = Object.hasOwn(DERIVED, first) ? DERIVED[first] : undefined;
+  if (first === '' || rest.includes('')) {
+    throw new UserError(`The field "${field}" has an empty name before or after a dot.`);
+  }
+  if (field.includes('[')) {
+    throw new UserError(`Write the field "${field}" with dots alone, as in entities.urls.0.url.`);
+  }
+  if (rest.length > 0 && SINGLE_VALUE.test(first)) {
+    throw new UserError(`"${first}" has no fields inside it, so "${field}" would always be empty.`);
+  }
+  if (derive) return (tweet, receivedAt) => valueAt(derive(tweet, receivedAt), rest);
+  const known = TWEET_FIELDS.split(/\s+/);
+  if (!known.includes(first)) {
+    const names = [...known, ...Object.keys(DERIVED)].sort().join(', ');
+    throw new UserError(
+      `Unknown field "${field}". If X really sends it, write "data.${field}". Fields begin with one of: ${names}.`,
+    );
+  }
+  const path = [first, ...rest];
+  return (tweet) => valueAt(tweet, path);
+}
+
+/** In a list, a number picks one item, and a name gathers that field from every item that has it. */
+function valueAt(value: unknown, path: readonly string[], depth = 0): unknown {
+  const name = path[depth];
+  if (name === undefined) return value;
+  if (typeof value !== 'object' || value === null) return undefined;
+  if (Array.isArray(value) && !/^\d+$/.test(name)) {
+    return value.flatMap((item) => valueAt(item, path, depth) ?? []);
+  }
+  if (!Object.hasOwn(value, name)) return undefined;
+  return valueAt((value as Record<string, unknown>)[name], path, depth + 1);
+}

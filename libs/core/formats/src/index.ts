@@ -1,0 +1,2 @@
+export { matchesTags } from './tags.ts';
+export { createTransformer, type RecordTransformer } from './transformer.ts';

@@ -1,0 +1,218 @@
+import { DAY, HOUR, MINUTE } from '@amba/common';
+import { parseConfig } from '@amba/config';
+import { BUDGET_SPENT } from '@amba/spending';
+import { describe, expect, it } from 'vitest';
+import { judgeWorkers, statusOf, viewGap, waitAfterCrashMs } from './index.ts';
+
+const config = parseConfig({ variables: {}, settings: {}, origin: '', baseDir: '/' });
+const policy = config.monitor;
+const NOW = Date.UTC(2027, 0, 20);
+const ago = (seconds) => NOW - seconds * 1000;
+const restarts = (kind, ...ages) => ages.map((age) => ({ kind, at: ago(age), reason: 'why' }));
+
+const WELL = {
+  fetcher: { state: 'streaming', listeningSince: ago(9000) },
+  parser: { state: 'idle', outputs: { events: { progressAt: ago(1) } } },
+  monitor: { state: 'watching' },
+};
+
+/** A healthy pipeline, with changes to workers by id (null removes one) and to the snapshot. */
+function scene({ workers = {}, output, server, usage, ...rest } = {}) {
+  const present = Object.entries({ fetcher: {}, parser: {}, monitor: {}, ...workers });
+  const records = present.flatMap(([id, change]) => {
+    if (!change) return [];
+    const [role] = id.split('-');
+    const times = { createdAt: ago(9000), startedAt: ago(9000), beatAt: ago(1) };
+    const slot = {
+      id,
+      role,
+      host: 'h',
+      pid: 7,
+      restarts: 0,
+      history: [],
+      ...times,
+      ...change.slot,
+    };
+    const report = { id, pid: 7, beatAt: ago(1), dueAt: ago(-9), ...WELL[role], ...change.report };
+    return [{ slot, report }];
+  });
+  const snapshot = {
+    at: NOW,
+    slots: records.map(({ slot }) => slot),
+    reports: records.map(({ report }) => report),
+    outputs: [{ name: 'events', backlog: 0, counts: {}, ...output }],
+    coverage: { until: ago(1) },
+    lastTweetAt: ago(1),
+    ...{ corrupt: [], recentGaps: [], deadLetters: 0 },
+    ...rest,
+  };
+  const redis = { usedBytes: 1, limitBytes: 100, evictionPolicy: 'noeviction', appendOnly: true };
+  return { snapshot, server: { ...redis, ...server }, usage };
+}
+
+function outcome(changes, watchingSince) {
+  const observation = scene(changes);
+  const verdicts = judgeWorkers(observation.snapshot, policy, watchingSince);
+  return {
+    orders: verdicts.flatMap(({ slot, order }) => (order ? `${slot.id}:${order.kind}` : [])),
+    keys: statusOf(observation, verdicts, config).problems.map(({ key }) => key),
+  };
+}
+
+const worker = (id, report, slot) => ({ workers: { [id]: { report, slot } } });
+const waiting = { output: { backlog: 9, waitingSince: ago(30) } };
+const still = { outputs: { events: { progressAt: ago(25) } } };
+const failing = { outputs: { events: { progressAt: ago(900), failure: { message: 'no Kafka' } } } };
+const trouble = (kind, blocking) => ({ state: 'backing-off', trouble: { kind, blocking } });
+const gap = (age, more) => ({ id: 1, startAt: ago(age + 9), endAt: ago(age), cause: '', ...more });
+const silent = { beatAt: ago(16) };
+const gone = [{ beatAt: ago(60) }, { beatAt: ago(60) }];
+const quiet = (minutes, listened, ...tries) => ({
+  lastTweetAt: ago(60 * minutes),
+  ...worker(
+    'fetcher',
+    { listeningSince: ago(60 * listened) },
+    { history: restarts('quiet', ...tries) },
+  ),
+});
+
+it.each([
+  ['all is well', {}, [], []],
+  ['a frozen replica', worker('parser-2', silent), ['parser-2:stall'], ['worker:parser-2']],
+  ['a late heartbeat', worker('parser', { beatAt: ago(14) }), [], []],
+  ['a stuck loop', worker('fetcher', { dueAt: ago(2) }), ['fetcher:stall'], ['worker:fetcher']],
+  ['a slow start', worker('parser', { pid: 6 }, { startedAt: ago(14) }), [], []],
+  ['no progress', { ...waiting, ...worker('parser', still) }, ['parser:stall'], ['worker:parser']],
+  ['an idle parser', worker('parser', still), [], []],
+  ['a standby fetcher', worker('fetcher-2', { state: 'standby' }), [], []],
+  ['a planned back-off', worker('fetcher', trouble('server', false)), [], []],
+  ['Kafka down', { ...waiting, ...worker('parser', failing) }, [], ['output:events']],
+  ['no credits', worker('fetcher', trouble('credits', true)), [], ['x:credits']],
+  [
+    'connections that never last',
+    {
+      lastTweetAt: ago(400),
+      ...worker('fetcher', { ...trouble('closed', false), failingSince: ago(400) }),
+    },
+    [],
+    ['x:unreachable'],
+  ],
+  [
+    'brief connections that bring tweets',
+    worker('fetcher', { ...trouble('closed', false), failingSince: ago(400) }),
+    [],
+    [],
+  ],
+  ['a gap that cannot be searched yet', { recentGaps: [gap(3700)] }, [], ['gaps:2027-01-19']],
+  ['a new gap', { recentGaps: [gap(60)] }, [], []],
+  [
+    'a gap that the budget made',
+    { recentGaps: [gap(60, { cause: BUDGET_SPENT, left: 'why' })] },
+    [],
+    [],
+  ],
+  ['a stale configuration', worker('parser', {}, { configProblem: 'why' }), [], ['configuration']],
+  ['stuck alerts', worker('monitor', { alertsProblem: 'why' }), [], ['alerts']],
+  ['nine quiet minutes', quiet(9, 99), [], []],
+  ['eleven quiet minutes', quiet(11, 99), ['fetcher:quiet'], ['quiet']],
+  ['quiet after a restart', quiet(25, 15, 900), [], ['quiet']],
+  ['quiet for twice as long', quiet(31, 21, 1260), ['fetcher:quiet'], ['quiet']],
+  ['just back from a long stop', quiet(900, 1), [], []],
+  [
+    'quiet only because Redis takes nothing',
+    { lastTweetAt: ago(900), ...worker('fetcher', { holding: { full: true } }) },
+    [],
+    ['redis:full', 'redis:memory'],
+  ],
+  [
+    'a crash that is already mended',
+    worker('parser', {}, { startedAt: ago(2), history: restarts('crash', 2) }),
+    [],
+    ['worker:parser'],
+  ],
+  [
+    'a restart by hand',
+    worker('parser', {}, { startedAt: ago(2), history: restarts('operator', 2) }),
+    [],
+    [],
+  ],
+  [
+    'a restart that did not help',
+    worker('parser', { pid: 6 }, { startedAt: ago(16), history: restarts('stall', 16) }),
+    ['parser:stall'],
+    ['worker:parser', 'escalated:parser'],
+  ],
+  [
+    'a spent budget',
+    worker('parser', silent, { history: restarts('stall', 200, 150, 100, 70, 40) }),
+    [],
+    ['worker:parser', 'escalated:parser'],
+  ],
+  [
+    'a spent budget, a minute on',
+    worker('parser', silent, { history: restarts('stall', 200, 150, 100, 90, 70) }),
+    ['parser:stall'],
+    ['worker:parser', 'escalated:parser'],
+  ],
+  ['a lost host', worker('parser-2', ...gone), [], ['lost:parser-2']],
+  [
+    'a lost worker with a successor',
+    {
+      workers: {
+        ...worker('parser', ...gone).workers,
+        'parser-2': { slot: { createdAt: ago(5) } },
+      },
+    },
+    [],
+    [],
+  ],
+  ['no fetcher', { workers: { fetcher: null } }, [], ['missing:fetcher']],
+  ['a damaged heartbeat', { corrupt: ['parser-9'] }, [], ['corrupt-heartbeat']],
+  ['an old backlog', { output: { backlog: 9, waitingSince: ago(700) } }, [], ['backlog:events']],
+  ['Redis filling', { server: { usedBytes: 61 } }, [], ['redis:memory']],
+  [
+    'an unsafe Redis',
+    { server: { evictionPolicy: 'allkeys-lru', appendOnly: false } },
+    [],
+    ['redis:eviction', 'redis:persistence'],
+  ],
+  ['dead letters', { deadLetters: 12 }, [], ['dead-letters:2']],
+  ['79% used', { usage: { at: NOW, used: 79, cap: 100, resetDay: 1 } }, [], []],
+  ['80% used', { usage: { at: NOW, used: 80, cap: 100, resetDay: 1 } }, [], ['usage:80']],
+  ['95% used', { usage: { at: NOW, used: 95, cap: 100, resetDay: 1 } }, [], ['usage:95']],
+  [
+    '95% of a past month',
+    { usage: { at: NOW - 30 * DAY, used: 95, cap: 100, resetDay: 1 } },
+    [],
+    [],
+  ],
+])('%s', (_, changes, orders, keys) => {
+  expect(outcome(changes)).toEqual({ orders, keys });
+});
+
+it('holds no silence against a worker from the time that Redis was away', () => {
+  expect(outcome(worker('parser', { beatAt: ago(600) }), ago(3))).toEqual({ orders: [], keys: [] });
+});
+
+it('restarts a crashed worker at once, then later, then slowly', () => {
+  const wait = (count) => waitAfterCrashMs(restarts('crash', ...Array(count).fill(0)), policy, NOW);
+  expect([1, 2, 5, 6, 20].map(wait)).toEqual([0, 1000, 4000, MINUTE, MINUTE]);
+});
+
+describe('a gap', () => {
+  const search = { remaining: [], pages: 1, found: 3, missed: [] };
+  const unfinished = { ...search, remaining: [{}] };
+  it.each([
+    [{}, 'waiting', true, 'to be searched'],
+    [{ backfilled: true }, 'filled', false, 'backfill'],
+    [{ search }, 'filled', false, 'can omit retweets'],
+    [{ search: { ...search, missed: ['bio:x'] } }, 'partly filled', false, 'bio:x'],
+    [{ search: { ...search, pages: 0, missed: ['bio:x'] } }, 'lost', false, 'bio:x'],
+    [{ search: unfinished, left: 'the limit' }, 'partly filled', true, 'the limit'],
+    [{ left: 'too long' }, 'lost', true, 'until 2027-01-26T23:00:00Z'],
+    [{ endAt: NOW - 8 * DAY }, 'lost', false, 'too old'],
+  ])('with %j is %s', (change, state, fillable, why) => {
+    const view = viewGap({ id: 1, startAt: NOW - HOUR, endAt: NOW, cause: '', ...change }, NOW);
+    expect(view).toMatchObject({ state, fillable, why: expect.stringContaining(why) });
+  });
+});

@@ -1,0 +1,137 @@
+import { DAY, HOUR } from '@amba/common';
+import type { Problem } from './problem.ts';
+import type { Policy } from './workers.ts';
+
+export interface Incident extends Problem {
+  openedAt: number;
+  /** When its problem was first missed. Cleared again if the problem comes back. */
+  goneAt?: number;
+  /** When its problem last came back. */
+  backAt?: number;
+  closedAt?: number;
+}
+
+export interface Incidents {
+  open: Incident[];
+  /** Newest first. */
+  closed: Incident[];
+  /** Problems that are still in their grace, and when each was first seen. */
+  suspects: Record<string, number>;
+  /** Reminders sent since the alarms began, and when anything was last said of them. */
+  reminders: number;
+  toldAt: number;
+}
+
+/** What people must be told after one look. It goes out as one message. */
+export interface News {
+  opened: Incident[];
+  recovered: Incident[];
+  /** The other alarms that still stand. */
+  standing: Incident[];
+}
+
+export interface Look {
+  now: number;
+  problems: Problem[];
+  /** Unknown while Redis is away. */
+  lastTweetAt?: number;
+  /** For each output, when the oldest tweet that it has yet to deliver came. */
+  outputs?: { name: string; waitingSince?: number }[];
+  /** Redis is away, so the absence of a problem means nothing. */
+  blind?: boolean;
+}
+
+export const NO_INCIDENTS: Incidents = {
+  open: [],
+  closed: [],
+  suspects: {},
+  reminders: 0,
+  toldAt: 0,
+};
+
+const KEPT_CLOSED = 50;
+const RELAPSE_FACTOR = 30;
+/** A problem that returns before its incident has ended is no news, unless it stays this long. */
+const LASTING_RELAPSE_MS = HOUR / 2;
+const LONGEST_RECOVERY_MS = 6 * HOUR;
+
+const isAlarm = ({ level }: Problem): boolean => level === 'alarm';
+
+export function advance(
+  before: Incidents,
+  look: Look,
+  policy: Policy,
+): { incidents: Incidents; news?: News } {
+  const { now } = look;
+  const problems = new Map(look.problems.map((problem) => [problem.key, problem]));
+  const carried = before.open.map((incident): Incident => {
+    const problem = problems.get(incident.key);
+    problems.delete(incident.key);
+    const backAt = incident.goneAt === undefined ? incident.backAt : now;
+    if (problem) return { ...problem, openedAt: incident.openedAt, backAt };
+    return look.blind ? incident : { ...incident, goneAt: incident.goneAt ?? now };
+  });
+
+  const suspects: Incidents['suspects'] = {};
+  const opened: Incident[] = [];
+  for (const problem of problems.values()) {
+    const since = before.suspects[problem.key] ?? now;
+    if (now - since >= (problem.graceMs ?? 0)) opened.push({ ...problem, openedAt: since });
+    else suspects[problem.key] = since;
+  }
+
+  const ended = endedAmong(carried, before.closed, look, policy);
+  const kept = carried.filter((incident) => !ended.includes(incident));
+  const closed = ended.map((incident) => ({ ...incident, closedAt: now }));
+  const recovered = closed.filter(isAlarm);
+  const standing = kept.filter((incident) => isAlarm(incident) && incident.goneAt === undefined);
+
+  const told = opened.length > 0 || recovered.length > 0;
+  const sent = kept.some(isAlarm) ? before.reminders : 0;
+  const relapsed = standing.some(
+    ({ backAt = 0 }) => backAt > before.toldAt && now - backAt >= LASTING_RELAPSE_MS,
+  );
+  const relapseWaitMs = relapsed ? Math.min(HOUR * 2 ** sent, DAY) : Infinity;
+  const waitMs = Math.min(policy.remindAfter[sent] ?? Infinity, relapseWaitMs);
+  const remind = !told && standing.length > 0 && now - before.toldAt >= waitMs;
+  return {
+    incidents: {
+      open: [...kept, ...opened],
+      closed: [...closed, ...before.closed].slice(0, KEPT_CLOSED),
+      suspects,
+      reminders: sent + Number(remind),
+      toldAt: told || remind ? now : before.toldAt,
+    },
+    news: told || remind ? { opened, recovered, standing } : undefined,
+  };
+}
+
+/** When the latest tweet came that is known to have gone all the way through. */
+function flowedAt({ output }: Incident, { now, lastTweetAt = 0, outputs = [] }: Look): number {
+  const own = outputs.filter(({ name }) => name === output);
+  const through = (own.length > 0 ? own : outputs).map(({ waitingSince = now }) => waitingSince);
+  return Math.min(lastTweetAt, Math.max(0, ...through));
+}
+
+/** An alarm ends only when tweets flow again, and each relapse in a day makes it wait longer. */
+function endedAmong(open: Incident[], closed: Incident[], look: Look, policy: Policy): Incident[] {
+  const { now } = look;
+  const endsInMs = (incident: Incident): number => {
+    const { key, openedAt, goneAt } = incident;
+    if (goneAt === undefined) return Infinity;
+    if (isAlarm(incident) && flowedAt(incident, look) <= goneAt - policy.checkEvery)
+      return Infinity;
+    const relapses = closed.filter(
+      (past) => past.key === key && openedAt - past.openedAt < DAY,
+    ).length;
+    const calmMs = Math.min(
+      policy.recoveredAfter * RELAPSE_FACTOR ** relapses,
+      LONGEST_RECOVERY_MS,
+    );
+    return goneAt + calmMs - now;
+  };
+  const waits = open.map(endsInMs);
+  // Alarms that are about to end together share one message.
+  if (waits.some((waitMs) => waitMs > 0 && waitMs <= policy.recoveredAfter)) return [];
+  return open.filter((_, index) => waits[index]! <= 0);
+}

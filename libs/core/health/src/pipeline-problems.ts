@@ -1,0 +1,182 @@
+import { DAY, duration, HOUR, isoDate, isoSeconds, megabytes } from '@amba/common';
+import type { OutputState, Report, ServerInfo, Snapshot } from '@amba/redis';
+import { BUDGET_SPENT, type UsageView } from '@amba/spending';
+import { viewGap } from './gaps.ts';
+import { tweets, when, type Problem } from './problem.ts';
+import type { Policy, Verdict } from './workers.ts';
+
+export function redisDown(reason: string, policy: Policy): Problem {
+  return {
+    key: 'redis:down',
+    level: 'alarm',
+    title: 'Redis is not answering',
+    detail: `${reason}.`,
+    remedy:
+      'Bring Redis back; restarting workers would not help. The fetcher holds tweets in memory ' +
+      'until its queue is full, and then records a gap.',
+    graceMs: policy.outageAfter,
+  };
+}
+
+export function collectionProblems(
+  { at, lastTweetAt = 0 }: Snapshot,
+  { slot, report }: Verdict,
+  policy: Policy,
+): Problem[] {
+  if (!report) return [];
+  const { trouble, rulesProblem, failingSince = at } = report;
+  // Not from the last connection: X can accept each one and close it at once.
+  const offMs = at - Math.max(failingSince, lastTweetAt, slot.createdAt);
+  const refused = trouble?.blocking;
+  const unreachable = trouble && !report.holding && offMs > policy.disconnectedAfter;
+  return [
+    ...when(refused || unreachable, () => ({
+      key: `x:${refused ? trouble.kind : 'unreachable'}`,
+      level: 'alarm',
+      title: refused
+        ? 'Collection has stopped'
+        : `No lasting connection to X for ${duration(offMs)}`,
+      detail: `No tweets are collected, because ${trouble?.cause}.`,
+      remedy: trouble?.remedy ?? '',
+    })),
+    ...when(rulesProblem, () => ({
+      key: 'rules',
+      level: 'alarm',
+      title: 'The configured rules are not in effect',
+      detail: rulesProblem ?? '',
+      remedy: 'Correct them, check with "amba-twitter rules plan", and restart the fetcher.',
+    })),
+  ];
+}
+
+export function outputProblems(
+  { name, backlog, waitingSince, counts }: OutputState,
+  reports: Report[],
+  policy: Policy,
+  now: number,
+): Problem[] {
+  const serving = reports.filter((report) => report.outputs?.[name]);
+  const failing = serving.find((report) => report.outputs?.[name]?.failure);
+  const waitedMs = now - (waitingSince ?? now);
+  return [
+    ...when(failing, () => ({
+      key: `output:${name}`,
+      output: name,
+      level: 'alarm',
+      title: `The output ${name} cannot deliver`,
+      detail: `${failing?.id} says: ${failing?.outputs?.[name]?.failure?.message}`,
+      remedy:
+        `Mend the output; restarting workers would not help. Redis holds ${tweets(backlog)} ` +
+        'for it, and delivery resumes by itself.',
+      graceMs: policy.outageAfter,
+    })),
+    ...when(!failing && serving.length > 0 && waitedMs > policy.backlogAfter, () => ({
+      key: `backlog:${name}`,
+      level: 'alarm',
+      title: `The output ${name} is falling behind`,
+      detail: `Redis holds ${tweets(backlog)} for it, the oldest for ${duration(waitedMs)}.`,
+      remedy: 'Add parsers, or find what slows the output.',
+      // A backlog that drains after an outage is no news.
+      graceMs: policy.backlogAfter,
+    })),
+    ...when(now - (counts.lostAt ?? 0) < DAY, () => ({
+      key: `deleted:${name}`,
+      level: 'warning',
+      title: `Tweets were deleted from Redis before ${name} had them`,
+      detail: `Something else has trimmed the stream, and took ${tweets(counts.lost ?? 0)} so far.`,
+      remedy: 'Stop whatever runs XTRIM or XDEL on the stream. The parsers free it themselves.',
+    })),
+  ];
+}
+
+export function redisProblems(server: ServerInfo, reports: Report[], policy: Policy): Problem[] {
+  const { usedBytes, limitBytes, evictionPolicy, appendOnly } = server;
+  const holding = reports.find((report) => report.holding)?.holding;
+  const percent = limitBytes > 0 ? (100 * usedBytes) / limitBytes : 0;
+  const full = holding?.full || percent >= 100;
+  const memory = `It uses ${megabytes(usedBytes)} of ${megabytes(limitBytes)}.`;
+  const advice = {
+    detail: `${memory} When it is full, the fetcher holds what it can and then records a gap.`,
+    remedy: 'Mend any failing output, clear the dead letters, or raise maxmemory.',
+  };
+  return [
+    ...when(full, () => ({ key: 'redis:full', level: 'alarm', title: 'Redis is full', ...advice })),
+    // Also while it is full, or this alarm would seem to have recovered.
+    ...when(full || percent >= policy.memoryPercent, () => ({
+      key: 'redis:memory',
+      level: 'alarm',
+      title: 'Redis is filling up',
+      ...advice,
+    })),
+    ...when(holding && !full, () => ({
+      key: 'redis:refusing',
+      level: 'alarm',
+      title: "Redis does not take the fetcher's tweets",
+      detail: `${holding?.reason}. The fetcher holds ${megabytes(holding?.bytes ?? 0)} in memory.`,
+      remedy:
+        "Read Redis's log. Restarting the fetcher would not help, and kill -9 would drop what it holds.",
+      graceMs: policy.outageAfter,
+    })),
+    ...when(evictionPolicy.startsWith('allkeys'), () => ({
+      key: 'redis:eviction',
+      level: 'warning',
+      title: 'Redis may delete waiting tweets',
+      detail: `With maxmemory-policy ${evictionPolicy}, a full Redis deletes the whole stream.`,
+      remedy: 'Set "maxmemory-policy noeviction".',
+    })),
+    ...when(!appendOnly, () => ({
+      key: 'redis:persistence',
+      level: 'warning',
+      title: 'Redis keeps no append-only file',
+      detail: 'A restart of Redis would lose the tweets that wait in it.',
+      remedy: 'Set "appendonly yes".',
+    })),
+  ];
+}
+
+export function dataProblems({ at, deadLetters, recentGaps, retired }: Snapshot): Problem[] {
+  // A pause for the budget has had its own alarm.
+  const unfilled = recentGaps
+    .filter(({ cause, endAt }) => !cause.includes(BUDGET_SPENT) && at - endAt < DAY)
+    .findLast((gap) => gap.left ?? (at - gap.endAt > HOUR && viewGap(gap, at).fillable));
+  const gap = unfilled && viewGap(unfilled, at);
+  return [
+    ...when(deadLetters > 0, () => ({
+      // Said again at each tenfold rise, so that one old letter cannot hide a flood.
+      key: `dead-letters:${String(deadLetters).length}`,
+      level: 'warning',
+      title: 'There are dead letters',
+      detail: `Lines that could not be delivered are kept in Redis: ${deadLetters} so far.`,
+      remedy: 'See "amba-twitter dead-letters list", then replay or purge them.',
+    })),
+    ...when(gap, () => ({
+      // Once a day at most, since a connection that flaps makes hundreds.
+      key: `gaps:${isoDate(unfilled?.endAt ?? 0)}`,
+      level: 'warning',
+      title: 'A gap in the collection is not filled',
+      detail: `Gap ${gap?.id} began at ${isoSeconds(gap?.startAt ?? 0)}: ${gap?.why}.`,
+      remedy: 'See "amba-twitter gaps list".',
+    })),
+    ...when(retired && retired.undelivered > 0 && at - retired.at < DAY, () => ({
+      key: `retired:${retired?.name}`,
+      level: 'warning',
+      title: `The output ${retired?.name} was removed with tweets still waiting`,
+      detail: `No parser has it any more. It never got ${tweets(retired?.undelivered ?? 0)}.`,
+      remedy: 'They went to the remaining outputs. Give every parser the same configuration.',
+    })),
+  ];
+}
+
+export function usageProblems(usage: UsageView | undefined, policy: Policy): Problem[] {
+  if (!usage || usage.cap === 0) return [];
+  const { used, cap, exhaustedAt, resetAt } = usage;
+  const passed = policy.usagePercents.filter((percent) => 100 * used >= percent * cap);
+  const outlook = exhaustedAt ? `At this rate it runs out on ${isoDate(exhaustedAt)}.` : '';
+  return when(passed.length > 0, () => ({
+    key: `usage:${Math.max(...passed)}`,
+    level: 'warning',
+    title: `${Math.max(...passed)}% of the monthly cap is used`,
+    detail: `X has counted ${tweets(used)} of ${tweets(cap)}, and resets on ${isoDate(resetAt)}. ${outlook}`,
+    remedy: 'Narrow the rules, set a budget, or raise the cap with X.',
+  }));
+}

@@ -1,0 +1,100 @@
+import { DAY, duration } from '@amba/common';
+import { ROLES, type Snapshot } from '@amba/redis';
+import { when, type Problem } from './problem.ts';
+import { failuresIn, type Policy, type Verdict } from './workers.ts';
+
+export function workerProblems(snapshot: Snapshot, verdicts: Verdict[], policy: Policy): Problem[] {
+  const present = verdicts.filter(({ forget }) => !forget);
+  const missing = ROLES.filter((role) => !present.some(({ slot }) => slot.role === role));
+  return [
+    ...present.flatMap((verdict) => problemsOf(verdict, policy, snapshot.at)),
+    ...present.flatMap(sideProblems),
+    ...missing.map((role): Problem => ({
+      key: `missing:${role}`,
+      level: 'alarm',
+      title: `No ${role} is running`,
+      detail: `No supervisor has registered a ${role} in Redis.`,
+      remedy: `Start one with "amba-twitter run ${role}" or "docker compose up -d ${role}".`,
+      graceMs: policy.outageAfter,
+    })),
+    ...when(snapshot.corrupt.length > 0, () => ({
+      key: 'corrupt-heartbeat',
+      level: 'warning',
+      title: 'A heartbeat in Redis could not be read',
+      detail: `The record of ${snapshot.corrupt.join(', ')} is damaged.`,
+      remedy: 'It was removed; a live worker writes it anew. Check what else writes to this Redis.',
+    })),
+  ];
+}
+
+function problemsOf(verdict: Verdict, policy: Policy, now: number): Problem[] {
+  const { slot, health, reason, escalation } = verdict;
+  const { id, host } = slot;
+  // A supervisor can replace a crashed worker between two looks, so its history is read too.
+  const last = failuresIn(slot.history, policy, now).at(-1);
+  const failing = health === 'stalled' || health === 'down';
+  const justFailed = last !== undefined && now - slot.startedAt < policy.stallAfter;
+  return [
+    ...when(failing || (justFailed && last === slot.history.at(-1)), () => ({
+      key: `worker:${id}`,
+      level: 'alarm',
+      title: `${id} failed`,
+      detail: `${id} on ${host} failed: ${(failing && reason) || last?.reason}.`,
+      remedy: `That worker alone ${failing ? 'is being' : 'was'} restarted. Its log says more.`,
+      over: !failing,
+    })),
+    ...when(escalation, () => ({
+      key: `escalated:${id}`,
+      level: 'alarm',
+      title: `${id} needs a person`,
+      detail: `${id} on ${host} stays down: ${escalation}. Latest cause: ${reason}.`,
+      remedy: `Read its log and run "amba-twitter doctor". Restarts go on, at least every ${duration(policy.slowRestartEvery)}.`,
+    })),
+    ...when(health === 'lost', () => ({
+      key: `lost:${id}`,
+      level: 'alarm',
+      title: `${id} cannot be reached`,
+      detail: `${id} on ${host} is lost: ${reason}.`,
+      remedy: 'No restart order can reach it. Check its host or container, and its way to Redis.',
+      graceMs: policy.outageAfter,
+    })),
+    ...when(health === 'quiet', () => ({
+      key: 'quiet',
+      level: 'alarm',
+      title: 'No tweets are arriving',
+      detail: `${reason}.`,
+      remedy:
+        'The fetcher is restarted, less often each time. Check "amba-twitter rules list". ' +
+        'If your rules match rarely, raise monitor.quietAfter.',
+    })),
+  ];
+}
+
+/** What a worker that goes on working cannot do. */
+function sideProblems({ slot, report }: Verdict): Problem[] {
+  return [
+    ...when(slot.configProblem, () => ({
+      key: 'configuration',
+      level: 'warning',
+      title: `${slot.id} runs on an earlier configuration`,
+      detail: slot.configProblem ?? '',
+      remedy:
+        'Correct it and run "amba-twitter restart --all". To gain a local Kafka, start "up" anew.',
+    })),
+    ...when(report?.alertsProblem, () => ({
+      key: 'alerts',
+      level: 'warning',
+      title: 'Alerts are not getting out',
+      detail: `${report?.alertsProblem}.`,
+      remedy: 'They are retried for three days. Run "amba-twitter doctor --send-test".',
+    })),
+    ...when(report?.usageProblem, () => ({
+      key: 'usage:unknown',
+      level: 'warning',
+      title: "The account's usage cannot be read",
+      detail: `No warning will come before the cap, because ${report?.usageProblem}.`,
+      remedy: 'Check that the monitor has the right token, with "amba-twitter doctor".',
+      graceMs: DAY,
+    })),
+  ];
+}

@@ -1,0 +1,135 @@
+import { duration, HOUR, SECOND } from '@amba/common';
+import type { Config } from '@amba/config';
+import type { Order, Report, Restart, Slot, Snapshot } from '@amba/redis';
+
+export type Policy = Config['monitor'];
+
+export interface Verdict {
+  slot: Slot;
+  /** The heartbeat of the slot's current process, once there is one. */
+  report?: Report;
+  /** `lost`: its supervisor is silent too, so no order can reach it. `down`: between processes. */
+  health: 'well' | 'quiet' | 'stalled' | 'down' | 'lost';
+  reason?: string;
+  order?: Order;
+  /** Why restarting is not helping. */
+  escalation?: string;
+  /** The worker is gone for good, and another does its job. */
+  forget?: boolean;
+}
+
+/** A quiet fetcher still does its job, and what it reports is current. */
+export function isWell({ health }: Verdict): boolean {
+  return health === 'well' || health === 'quiet';
+}
+
+const LONGEST_QUIET_WAIT_MS = 12 * HOUR;
+
+/**
+ * Judges every worker. Nothing before `watchingSince` is held against one: while Redis was away,
+ * or the judge itself stood still, heartbeats could not be seen.
+ */
+export function judgeWorkers(snapshot: Snapshot, policy: Policy, watchingSince = 0): Verdict[] {
+  const verdicts = snapshot.slots.map((slot) => judge(slot, snapshot, policy, watchingSince));
+  return verdicts.map((verdict) => {
+    if (verdict.health !== 'lost') return verdict;
+    const { role, beatAt } = verdict.slot;
+    const longGone = snapshot.at - beatAt > policy.forgetAfter;
+    const forget = verdicts.some(
+      ({ slot, health }) =>
+        slot.role === role && health !== 'lost' && (longGone || slot.createdAt > beatAt),
+    );
+    return { ...verdict, forget };
+  });
+}
+
+function judge(slot: Slot, snapshot: Snapshot, policy: Policy, watchingSince: number): Verdict {
+  const now = snapshot.at;
+  const report = snapshot.reports.find(({ id, pid }) => id === slot.id && pid === slot.pid);
+  const worker = { slot, report };
+  const silentMs = now - Math.max(report?.beatAt ?? slot.startedAt, watchingSince);
+  const silent = silentMs > policy.stallAfter;
+  if (silent && now - slot.beatAt > policy.stallAfter / 2) {
+    const reason = `it and its supervisor have been silent for ${duration(now - slot.beatAt)}`;
+    return { ...worker, health: 'lost', reason };
+  }
+
+  const failures = failuresIn(slot.history, policy, now);
+  const spent = failures.length >= policy.maxRestarts;
+  const last = failures.at(-1);
+  const overBudget = spent
+    ? `it has failed ${failures.length} times in ${duration(policy.restartWindow)}`
+    : undefined;
+  if (slot.pid === null) {
+    return { ...worker, health: 'down', reason: last?.reason, escalation: overBudget };
+  }
+
+  const reason = silent
+    ? `it sent no heartbeat for ${duration(silentMs)}`
+    : report && stallOf(report, snapshot, policy, watchingSince);
+  if (!reason) return { ...worker, ...quietOf(slot, report, snapshot, policy) };
+
+  const resting = spent && now - (last?.at ?? 0) < policy.slowRestartEvery;
+  const survivedOrder = silentMs > 2 * policy.stallAfter + policy.killAfter;
+  const helpless = (last && !report) || survivedOrder;
+  return {
+    ...worker,
+    health: 'stalled',
+    reason,
+    order: resting ? undefined : { pid: slot.pid, kind: 'stall', reason },
+    escalation: overBudget ?? (helpless ? 'a restart did not bring it back' : undefined),
+  };
+}
+
+function stallOf(
+  report: Report,
+  snapshot: Snapshot,
+  policy: Policy,
+  watchingSince: number,
+): string | undefined {
+  if (report.beatAt > report.dueAt) return 'it beats, but its loop is stuck';
+  for (const { name, backlog } of snapshot.outputs) {
+    const output = report.outputs?.[name];
+    if (!output || output.failure || backlog === 0) continue;
+    const stillMs = report.beatAt - Math.max(output.progressAt, watchingSince);
+    if (stillMs > policy.noProgressAfter) {
+      return `it made no progress on ${name} for ${duration(stillMs)} while tweets waited`;
+    }
+  }
+  return undefined;
+}
+
+/** A stream can go stale while its keep-alives go on. Each fruitless restart doubles the next wait. */
+function quietOf(
+  slot: Slot,
+  report: Report | undefined,
+  { at: now, lastTweetAt = 0 }: Snapshot,
+  policy: Policy,
+): Pick<Verdict, 'health' | 'reason' | 'order'> {
+  // Tweets that wait in the fetcher for Redis are not silence.
+  if (report?.state !== 'streaming' || report.holding) return { health: 'well' };
+  const tries = slot.history.filter(({ kind, at }) => kind === 'quiet' && at > lastTweetAt).length;
+  const quietMs = report.beatAt - Math.max(lastTweetAt, report.listeningSince ?? now);
+  if (tries === 0 && quietMs < policy.quietAfter) return { health: 'well' };
+  const reason = `X sends keep-alives, but no tweet for ${duration(lastTweetAt ? now - lastTweetAt : quietMs)}`;
+  const due = quietMs >= Math.min(policy.quietAfter * 2 ** tries, LONGEST_QUIET_WAIT_MS);
+  return {
+    health: 'quiet',
+    reason,
+    order: due ? { pid: slot.pid, kind: 'quiet', reason } : undefined,
+  };
+}
+
+/** The restarts that count against a worker's budget. */
+export function failuresIn(history: Restart[], policy: Policy, now: number): Restart[] {
+  return history.filter(
+    ({ kind, at }) => (kind === 'crash' || kind === 'stall') && now - at < policy.restartWindow,
+  );
+}
+
+/** How long a supervisor waits after a crash, which is the last entry of `history`. */
+export function waitAfterCrashMs(history: Restart[], policy: Policy, now: number): number {
+  const failures = failuresIn(history, policy, now).length;
+  if (failures > policy.maxRestarts) return policy.slowRestartEvery;
+  return Math.min((failures - 1) * SECOND, policy.slowRestartEvery);
+}

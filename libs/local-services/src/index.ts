@@ -1,6 +1,0 @@
-export * from './kafka-jars.ts';
-export * from './kafka.ts';
-export * from './ports.ts';
-export * from './programs.ts';
-export * from './redis.ts';
-export type { LocalServer } from './server.ts';

@@ -1,0 +1,187 @@
+import { randomUUID } from 'node:crypto';
+import { createServer, connect } from 'node:net';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { freePort, listenOnLoopback } from '@amba/servers';
+import { advertising, readTopic, startProxy, testKafka, until } from '@amba/testing';
+import { checkKafka, followTopic, TopicProducer } from './index.ts';
+import * as internals from './kafkajs.ts';
+
+vi.mock('./kafkajs.ts', { spy: true });
+
+let kafka, proxy, brokers;
+
+beforeAll(async () => {
+  proxy = await startProxy(() => kafka.port);
+  kafka = await testKafka({ ...advertising(proxy.port), 'connections.max.idle.ms': 2000 });
+  brokers = `127.0.0.1:${proxy.port}`;
+});
+afterEach(() => proxy.heal());
+afterAll(() => Promise.all([kafka.kill(), proxy.stop()]));
+
+/** A connected producer. Setting up may be slow, so the short time limit starts afterwards. */
+async function open(timeoutMs = 15_000, partitions = 3) {
+  const topic = randomUUID();
+  const connection = { brokers: [brokers], timeoutMs: 15_000 };
+  const producer = new TopicProducer(connection, { topic, partitions, compression: 'none' });
+  onTestFinished(() => producer.close());
+  await producer.write(batch('warm', 12));
+  connection.timeoutMs = timeoutMs;
+  const heal = () => (proxy.heal(), (connection.timeoutMs = 15_000));
+  const values = async () =>
+    (await readTopic(brokers, topic)).map((m) => m.value.trim()).filter((v) => !/^warm/.test(v));
+  return { topic, producer, heal, values };
+}
+
+function batch(name, count, bytes = 0) {
+  return Array.from({ length: count }, (_, n) => ({
+    key: `${n}`,
+    value: `${name}${n}`.padEnd(bytes),
+  }));
+}
+
+const valuesOf = (records) => records.map(({ value }) => value.trim()).sort();
+
+test.each(['blackHole', 'cut'])(
+  '%s: a write fails, and arrives once when repeated',
+  async (fault) => {
+    const { producer, heal, values } = await open(300);
+    const records = batch('a', 20);
+    proxy[fault]();
+    await expect(producer.write(records)).rejects.toThrow(`Kafka at ${brokers} did not answer`);
+    await expect(producer.maintain()).rejects.toThrow(brokers);
+    heal();
+    expect(await producer.write(records)).toEqual([]);
+    expect((await values()).sort()).toEqual(valuesOf(records));
+  },
+);
+
+test('after a lost reply, another batch of the same size is stored too', async () => {
+  const { producer, heal, values } = await open(500, 1);
+  proxy.dropReplies();
+  await expect(producer.write(batch('a', 3))).rejects.toThrow('took over');
+  heal();
+  await until(async () => (await values()).length === 3);
+  await producer.write(batch('b', 3));
+  expect(await values()).toEqual(['a0', 'a1', 'a2', 'b0', 'b1', 'b2']);
+});
+
+test('a repeated write skips the requests that were confirmed', async () => {
+  const { producer, heal, values } = await open();
+  const { produce } = await vi.importActual('./kafkajs.ts');
+  vi.mocked(internals.produce)
+    .mockImplementationOnce(produce)
+    .mockImplementationOnce((...request) => (proxy.cut(), produce(...request)));
+  const records = batch('a', 300, 10_000);
+  await expect(producer.write(records)).rejects.toThrow('did not answer');
+  heal();
+  expect((await values()).length).toBeGreaterThan(50);
+  await producer.write(batch('warm', 300, 10_000));
+  await producer.write(records);
+  expect((await values()).sort()).toEqual(valuesOf(records));
+});
+
+test('a repeated write skips the partitions that stored their part of a failed request', async () => {
+  const { topic, producer, values } = await open();
+  const { produce } = await vi.importActual('./kafkajs.ts');
+  vi.mocked(internals.produce).mockImplementationOnce((broker, name, batches, timeoutMs) => {
+    batches[1].batch[17] ^= 1; // a wrong checksum, for one partition only
+    return produce(broker, name, batches, timeoutMs);
+  });
+  const records = batch('a', 30);
+  await expect(producer.write(records)).rejects.toThrow(`"${topic}" (CORRUPT_MESSAGE)`);
+  expect((await values()).length).toBeGreaterThan(0);
+  await producer.write(records);
+  expect((await values()).sort()).toEqual(valuesOf(records));
+});
+
+test('a connection that the broker closed while idle is no outage', async () => {
+  const { producer, values } = await open();
+  // The broker closes the longest idle first, so ours has gone when this younger one does.
+  const younger = connect(proxy.port, '127.0.0.1').resume();
+  await until(() => younger.closed);
+  await producer.write(batch('a', 1));
+  expect(await values()).toEqual(['a0']);
+});
+
+test('closing and aborting end what waits on a silent broker', async () => {
+  const { topic, producer } = await open(3_600_000);
+  const stop = new AbortController();
+  const onReady = vi.fn();
+  const connection = { brokers: [brokers], timeoutMs: 3_600_000 };
+  const options = { fromBeginning: false, signal: stop.signal, onReady };
+  const following = followTopic(connection, topic, options, () => {});
+  await until(() => onReady.mock.calls.length);
+  proxy.blackHole();
+  const sends = vi.mocked(internals.produce).mock.calls.length;
+  const writing = producer.write(batch('a', 1)).catch((error) => error);
+  await until(() => vi.mocked(internals.produce).mock.calls.length > sends);
+  await producer.close();
+  stop.abort();
+  expect(await writing).toBeInstanceOf(Error);
+  await following;
+});
+
+test('dead and silent brokers in the list are passed over', async () => {
+  const silent = await startProxy(kafka.port);
+  onTestFinished(silent.stop);
+  silent.blackHole();
+  const list = [`127.0.0.1:${silent.port}`, `127.0.0.1:${await freePort()}`, brokers];
+  expect(await checkKafka({ brokers: list, timeoutMs: 3_600_000 }, [])).toEqual({
+    missingTopics: [],
+  });
+});
+
+test('the check notices an advertised address that does not work', async () => {
+  proxy.cut();
+  const direct = { brokers: [kafka.brokers], timeoutMs: 15_000 };
+  await expect(checkKafka(direct, [])).rejects.toThrow(
+    new RegExp(`${brokers}.*advertised.listeners`),
+  );
+});
+
+test.each([
+  ['a web server', 'HTTP/1.1 400 Bad Request\r\n\r\n'],
+  ['a negative length', '\xff\xfd\x18\xff\xfd\x20'],
+  ['an empty frame', '\0\0\0\0'],
+])('a port that answers with %s is named', async (_, answer) => {
+  const server = createServer((socket) =>
+    socket
+      .on('error', () => {})
+      .resume()
+      .end(answer, 'latin1'),
+  );
+  const address = `127.0.0.1:${await listenOnLoopback(server)}`;
+  onTestFinished(() => void server.close());
+  await expect(checkKafka({ brokers: [address], timeoutMs: 15_000 }, [])).rejects.toThrow(
+    new RegExp(`${address}.*a broker is running on this port`),
+  );
+});
+
+test('producer and follower carry on after the broker is killed and restarted', async () => {
+  const { topic, producer, values } = await open();
+  const stop = new AbortController();
+  const seen = [];
+  const options = { fromBeginning: true, signal: stop.signal };
+  const connection = { brokers: [brokers], timeoutMs: 15_000 };
+  const following = followTopic(
+    connection,
+    topic,
+    options,
+    (value) => void seen.push(String(value)),
+  );
+  await until(() => seen.length === 12);
+
+  await kafka.kill();
+  const records = batch('a', 20);
+  await expect(producer.write(records)).rejects.toThrow(brokers);
+  await expect(checkKafka({ ...connection, brokers: [kafka.brokers] }, [])).rejects.toThrow(
+    /ECONNREFUSED.*Start Kafka/,
+  );
+  await kafka.restart();
+  await until(() => producer.write(records));
+  await until(() => seen.length >= 32);
+  stop.abort();
+  await following;
+  expect((await values()).sort()).toEqual(valuesOf(records));
+  expect(seen.slice(12).sort()).toEqual(valuesOf(records));
+});

@@ -1,0 +1,6 @@
+export * from './config.ts';
+export * from './flags.ts';
+export * from './load.ts';
+export * from './outputs.ts';
+export * from './required.ts';
+export * from './secrets.ts';

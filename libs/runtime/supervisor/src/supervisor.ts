@@ -1,0 +1,94 @@
+import { describeError, SECOND, sleep, withDeadline } from '@amba/common';
+import { requireBrokers, requireToken, ruleLimits, topicsOf, type Config } from '@amba/config';
+import { packRules } from '@amba/rules';
+import { Connection, forgetWorkers, readSnapshot, sendSlots, type Role } from '@amba/redis';
+import { recurring, type Logger } from '@amba/worker';
+import { Supervised, type Surroundings } from './supervised.ts';
+
+const DRAIN_LIMIT_MS = 2 * SECOND;
+const GOODBYE_LIMIT_MS = 400;
+
+/** Refuses at once what would make one of these workers fail for ever. */
+export function checkFor(roles: Role[], config: Config): Config {
+  if (roles.includes('fetcher')) {
+    requireToken(config);
+    packRules(config.rules, ruleLimits(config));
+  }
+  if (roles.includes('parser') && topicsOf(config).length > 0) requireBrokers(config);
+  return config;
+}
+
+/** Runs the workers until the signal, and carries out the restart orders that wait for them in Redis. */
+export async function supervise(
+  roles: Role[],
+  load: () => Config,
+  log: Logger,
+  signal: AbortSignal,
+): Promise<void> {
+  let config = checkFor(roles, load());
+  const redis = new Connection(config);
+  const warn = recurring(log, 'cannot reach Redis for restart orders');
+  const workers: Supervised[] = [];
+  let wake = new AbortController();
+  const around: Surroundings = {
+    log,
+    now: () => redis.now(),
+    onChange: () => wake.abort(),
+    config() {
+      try {
+        // Orders come through the Redis that we started with, so the workers stay there too.
+        config = { ...checkFor(roles, load()), redis: config.redis };
+        return { config };
+      } catch (error) {
+        // A file saved half-edited must not keep a crashed worker from coming back.
+        log.error({ cause: describeError(error) }, 'keeping the last valid configuration');
+        return { config, problem: describeError(error) };
+      }
+    },
+  };
+  signal.addEventListener('abort', () => wake.abort());
+
+  async function takeOrders(): Promise<void> {
+    while (!signal.aborted) {
+      wake = new AbortController();
+      try {
+        const orders = await sendSlots(
+          redis,
+          workers.map(({ slot }) => slot),
+        );
+        orders.forEach((order, index) => order && workers[index]?.obey(order));
+      } catch (error) {
+        if (!signal.aborted) warn(describeError(error));
+      }
+      await sleep(config.monitor.checkEvery / 2, wake.signal);
+    }
+  }
+
+  await withDeadline(redis.syncClock(), SECOND, 'Redis').catch(() => undefined);
+  if (!signal.aborted) workers.push(...roles.map((role) => new Supervised(role, around)));
+  void takeOrders();
+  while (!signal.aborted) await sleep(2 ** 30, signal);
+  await stopInOrder(workers, redis);
+  redis.close();
+}
+
+/** Parsers go last, to deliver what the fetcher has just handed in. What they do not stays in Redis. */
+async function stopInOrder(workers: Supervised[], redis: Connection): Promise<void> {
+  const parsers = workers.filter(({ slot }) => slot.role === 'parser');
+  const others = workers.filter((worker) => !parsers.includes(worker));
+  await Promise.all(others.map((worker) => worker.stop()));
+  if (others.length > 0 && parsers.length > 0) {
+    const limit = AbortSignal.timeout(DRAIN_LIMIT_MS);
+    const drain = async (): Promise<void> => {
+      while (!limit.aborted && (await readSnapshot(redis)).backlog > 0) await sleep(50);
+    };
+    await withDeadline(drain(), DRAIN_LIMIT_MS, 'Redis').catch(() => undefined);
+  }
+  await Promise.all(parsers.map((worker) => worker.stop()));
+  // This goodbye is what tells a replica scaled away from one that was lost.
+  const goodbye = forgetWorkers(
+    redis,
+    workers.map(({ slot }) => slot.id),
+  );
+  await withDeadline(goodbye, GOODBYE_LIMIT_MS, 'Redis').catch(() => undefined);
+}
