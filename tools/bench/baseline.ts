@@ -17,7 +17,10 @@ export async function runBaseline([url, token, brokers, topic]: string[]): Promi
     for (const line of framer.push(chunk)) {
       const reading = readLine(line);
       if (reading.kind !== 'tweet') continue;
-      const message = { key: reading.tweet.id, value: joinPieces(eventJson(reading, Date.now())) };
+      const message = {
+        key: reading.tweet.id,
+        value: joinPieces(eventJson(reading.tweet, Date.now())),
+      };
       await producer.send({ topic: topic!, acks: -1, messages: [message] });
     }
   }

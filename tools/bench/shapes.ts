@@ -43,7 +43,9 @@ function pages(messages: Message[]): object[] {
   return Array.from({ length: Math.ceil(messages.length / PAGE_TWEETS) }, (_, page) => {
     const some = messages.slice(page * PAGE_TWEETS, (page + 1) * PAGE_TWEETS);
     const shared = (list: 'users' | 'tweets'): unknown[] => {
-      const items = some.flatMap(({ includes }): { id?: string }[] => includes[list] ?? []);
+      const items = some.flatMap(
+        ({ includes }): readonly { id?: string }[] => includes[list] ?? [],
+      );
       return [...new Map(items.map((item) => [item.id, item])).values()];
     };
     return {
@@ -54,7 +56,10 @@ function pages(messages: Message[]): object[] {
   });
 }
 
-function find<Item extends { id?: string }>(items: Item[] = [], id: unknown): Item | undefined {
+function find<Item extends { id?: string }>(
+  items: readonly Item[] = [],
+  id: unknown,
+): Item | undefined {
   return items.find((item) => item.id === id);
 }
 

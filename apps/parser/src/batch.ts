@@ -1,6 +1,5 @@
-import { describeError } from '@amba/common';
-import { createdAt, readLine, type Tweet } from '@amba/tweets';
-import { matchesTags, type RecordTransformer } from '@amba/formats';
+import { createdAt, readLine, type ReceivedTweet, type Tweet } from '@amba/tweets';
+import { matchesTags, type Format } from '@amba/formats';
 import type { Refusal, SinkRecord } from '@amba/ports';
 import { plainTag } from '@amba/rules';
 import type { Claim, DeadLetter, Entry, Settlement } from '@amba/redis';
@@ -8,7 +7,7 @@ import type { Claim, DeadLetter, Entry, Settlement } from '@amba/redis';
 export interface Mapping {
   name: string;
   tags?: string[];
-  transformer: RecordTransformer;
+  format: Format;
 }
 
 /** A record, with where it came from in case it must become a dead letter. */
@@ -24,14 +23,17 @@ export class Batch {
   private readonly counts: Record<string, number> = {};
   private lastLive: { tweet: Tweet; receivedAt: number } | undefined;
 
-  constructor(
+  private constructor(
     private readonly entries: Entry[],
     private readonly output: Mapping,
-  ) {
+  ) {}
+
+  static async of(entries: Entry[], output: Mapping): Promise<Batch> {
+    const batch = new Batch(entries, output);
     for (const entry of entries) {
-      if (entry.output !== undefined && entry.output !== output.name) continue;
-      entry.lines.forEach((line, index) => this.read(entry, line, index));
+      if (entry.output === undefined || entry.output === output.name) await batch.add(entry);
     }
+    return batch;
   }
 
   /** The account once `sent`, the candidates less the repeats, have been written or refused. */
@@ -48,25 +50,34 @@ export class Batch {
     return { entries, deadLetters, released, counts, delayMs };
   }
 
-  private read(entry: Entry, line: Buffer, index: number): void {
+  private async add(entry: Entry): Promise<void> {
+    const tweets = entry.lines.flatMap((line, index) => this.read(entry, line, index) ?? []);
+    for (const [at, mapped] of (await this.output.format.map(tweets)).entries()) {
+      const { key, index } = tweets[at]!;
+      if (mapped.kind === 'skip') this.count('skipped');
+      else if (mapped.kind === 'record')
+        this.candidates.push({ key, value: mapped.record, entryId: entry.id, entry, index });
+      else this.bury(entry, index, `the transformer failed: ${mapped.reason}`, this.output.name);
+    }
+  }
+
+  private read(
+    entry: Entry,
+    line: Buffer,
+    index: number,
+  ): (ReceivedTweet & { key: string; index: number }) | void {
     if (entry.fault) return this.bury(entry, index, entry.fault);
     const reading = readLine(line);
     if (reading.kind === 'broken') return this.bury(entry, index, reading.reason);
     if (reading.kind === 'notice') return this.count(`notice:${reading.notice}`);
 
-    const { tweet, json } = reading;
-    const { id: entryId, receivedAt } = entry;
+    const { tweet } = reading;
+    const { receivedAt } = entry;
     // Taken first, since a user's transformer may change the tweet.
     const key = tweet.id;
     if (entry.source === 'live') this.noteLive(tweet, receivedAt);
     if (!matchesTags(tweet, this.output.tags)) return this.count('skipped');
-    try {
-      const value = this.output.transformer.transform({ tweet, json, line, receivedAt });
-      if (value === undefined) this.count('skipped');
-      else this.candidates.push({ key, value, entryId, entry, index });
-    } catch (error) {
-      this.bury(entry, index, `the transformer failed: ${describeError(error)}`, this.output.name);
-    }
+    return { tweet, line, receivedAt, key, index };
   }
 
   private noteLive(tweet: Tweet, receivedAt: number): void {

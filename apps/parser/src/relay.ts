@@ -1,7 +1,6 @@
 import { SECOND } from '@amba/common';
 import type { OutputConfig } from '@amba/config';
-import { createTransformer } from '@amba/formats';
-import { createSink } from '@amba/outputs';
+import { createSink, loadFormat } from '@amba/outputs';
 import type { Sink } from '@amba/ports';
 import {
   Connection,
@@ -46,9 +45,9 @@ export class Relay {
     const { config, signal } = this.worker;
     let sink: Sink | undefined;
     try {
-      const transformer = await this.persist(() => createTransformer(this.output.transformer));
-      sink = await createSink(this.output.sink, { ...config, header: transformer.header });
-      const mapping = { name: this.name, tags: this.output.tags, transformer };
+      const format = await this.persist(() => loadFormat(this.output.transformer));
+      sink = await createSink(this.output.sink, { ...config, header: format.header });
+      const mapping = { name: this.name, tags: this.output.tags, format };
       while (!signal.aborted) await this.relay(mapping, sink);
     } catch (error) {
       if (!signal.aborted) throw error;
@@ -60,7 +59,7 @@ export class Relay {
   private async relay(mapping: Mapping, sink: Sink): Promise<void> {
     const entries = await this.persist(() => this.take(sink));
     this.busy = entries.length > 0;
-    let batch = this.busy ? new Batch(entries, mapping) : undefined;
+    let batch = this.busy ? await Batch.of(entries, mapping) : undefined;
     while (batch) batch = await this.deliver(batch, mapping, sink);
   }
 
@@ -80,7 +79,7 @@ export class Relay {
   private async mapAhead(mapping: Mapping): Promise<Batch | undefined> {
     if (this.worker.signal.aborted || !this.joined || performance.now() >= this.upkeepAt) return;
     const entries = await this.queue.takeAhead();
-    return entries.length > 0 ? new Batch(entries, mapping) : undefined;
+    return entries.length > 0 ? Batch.of(entries, mapping) : undefined;
   }
 
   private async take(sink: Sink): Promise<Entry[]> {

@@ -38,6 +38,32 @@ test('reads standard input when no file is named, and goes on after a broken lin
   });
 });
 
+test('shows the first 100 problems of a file, without their control characters', () => {
+  const { stderr, status } = convert('a', { a: `${'{"data": \x1b[2J]}\n'.repeat(500)}${line(1)}` });
+  const shown = stderr.trimEnd().split('\n');
+  expect([shown.length, status]).toEqual([102, 1]);
+  expect(shown[0]).toMatch(/^a:1: [ -~]*JSON$/);
+  expect(shown.at(-1)).toBe('1 tweet read, 1 written, 500 unreadable.');
+});
+
+test('exits with 0 for an empty file, and for notices among tweets', () => {
+  const c = `{"limit":{}}\n{"delete":{}}\n{"limit":{}}\n${line(1)}`;
+  expect(convert('a b c', { a: '', b: '\n', c })).toMatchObject({
+    stderr: '1 tweet read, 1 written, 0 unreadable. Other records: 2 limit, 1 delete.\n',
+    status: 0,
+  });
+});
+
+test.each([
+  ['holds no tweet', { b: '[]' }],
+  ['ENOENT', {}],
+])('exits with 1 when a file gives "%s"', (problem, files) => {
+  expect(convert('a b', { a: line(1), ...files })).toMatchObject({
+    stderr: expect.stringContaining(`b: ${problem}`),
+    status: 1,
+  });
+});
+
 test('writes one CSV header for all files', () => {
   const { stdout } = convert('a b --format csv --fields id,text', { a: line(1), b: line(2) });
   expect(stdout).toBe('id,text\n1,Tweet 😀 1\n2,Tweet 😀 2\n');

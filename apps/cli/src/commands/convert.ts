@@ -1,4 +1,4 @@
-import { readArchives, reportCounts, type ArchivedTweet } from '@amba/archives';
+import { readArchives } from '@amba/archives';
 import { describeError, LinePacker, UserError, type Pieces } from '@amba/common';
 import {
   loadConfig,
@@ -6,35 +6,45 @@ import {
   type OutputConfig,
   type TransformerFlags,
 } from '@amba/config';
-import { createTransformer, matchesTags } from '@amba/formats';
+import { matchesTags } from '@amba/formats';
+import { loadFormat } from '@amba/outputs';
+import type { ReceivedTweet } from '@amba/tweets';
+import { ArchiveReport } from './archive-report.ts';
 import { RecentIds } from './recent-ids.ts';
 
 const REPEAT_WINDOW = 250_000;
+const OUTCOMES = { record: 'written', skip: 'skipped', failure: 'failed' } as const;
 
 export interface ConvertOptions extends TransformerFlags {
-  /** The name of a configured output, whose transformer and tags to use. */
+  /** The name of a configured output, whose format and tags to use. */
   output?: string;
 }
 
 /** Writes the tweets of archives to standard output, one record a line, and gives the exit code. */
 export async function convert(files: string[], options: ConvertOptions): Promise<number> {
   const { transformer, tags } = chooseOutput(options);
-  const { header, transform } = await createTransformer(transformer);
+  const format = await loadFormat(transformer);
+  const paths = files.length > 0 ? files : ['-'];
+  const report = new ArchiveReport(paths, !process.stdout.isTTY);
   const recent = new RecentIds(REPEAT_WINDOW);
   const outcomes = { written: 0, repeated: 0, skipped: 0, failed: 0 };
 
-  function toRecord(item: ArchivedTweet): Pieces | undefined {
+  function isWanted({ tweet }: ReceivedTweet): boolean {
     // Tags first: another copy of this tweet may have matched another rule.
-    if (!matchesTags(item.tweet, tags)) return void outcomes.skipped++;
-    if (recent.isRepeat(item.tweet.id)) return void outcomes.repeated++;
-    try {
-      const record = transform(item);
-      outcomes[record === undefined ? 'skipped' : 'written']++;
-      return record;
-    } catch (error) {
-      process.stderr.write(`tweet ${item.tweet.id}: ${describeError(error)}\n`);
-      return void outcomes.failed++;
+    if (!matchesTags(tweet, tags)) outcomes.skipped++;
+    else if (recent.isRepeat(tweet.id)) outcomes.repeated++;
+    else return true;
+    return false;
+  }
+
+  async function recordsOf(tweets: ReceivedTweet[]): Promise<Pieces[]> {
+    const records: Pieces[] = [];
+    for (const [at, mapped] of (await format.map(tweets)).entries()) {
+      if (mapped.kind === 'record') records.push(mapped.record);
+      if (mapped.kind === 'failure') report.warn(`tweet ${tweets[at]?.tweet.id}: ${mapped.reason}`);
+      outcomes[OUTCOMES[mapped.kind]]++;
     }
+    return records;
   }
 
   const packer = new LinePacker();
@@ -42,14 +52,14 @@ export async function convert(files: string[], options: ConvertOptions): Promise
   // Each write's callback is given its error.
   process.stdout.on('error', () => undefined);
   try {
-    if (header !== undefined) await print([header]);
-    const counts = await readArchives(
-      files.length > 0 ? files : ['-'],
-      (items) => print(items.map(toRecord).filter((record) => record !== undefined)),
-      { progressBar: !process.stdout.isTTY },
-    );
-    return reportCounts(counts, outcomes) || Math.min(outcomes.failed, 1);
+    if (format.header !== undefined) await print([format.header]);
+    for await (const tweets of readArchives(paths, (path) => report.findingsOf(path))) {
+      report.tweets += tweets.length;
+      await print(await recordsOf(tweets.filter(isWanted)));
+    }
+    return report.finish(outcomes) || Math.min(outcomes.failed, 1);
   } catch (error) {
+    report.stopProgress();
     if (error instanceof ReaderGone) return 0;
     throw error;
   }

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { channelsOf, checkMail, send } from '@amba/alerts';
 import { describeError, explainToUser, UserError } from '@amba/common';
 import { redactor, type Config, type OutputConfig } from '@amba/config';
-import { createTransformer } from '@amba/formats';
+import { loadFormat } from '@amba/outputs';
 import { compose, redisProblems } from '@amba/health';
 import { checkKafka } from '@amba/kafka';
 import { readServerInfo, RedisError, withRedis } from '@amba/redis';
@@ -75,7 +75,7 @@ async function checkRedis(config: Config): Promise<Finding> {
 }
 
 async function checkOutput(config: Config, { transformer, sink }: OutputConfig): Promise<Finding> {
-  await createTransformer(transformer);
+  await loadFormat(transformer);
   if (sink.kind === 'file') {
     let nearest = sink.path;
     while (!existsSync(nearest)) nearest = dirname(nearest);

@@ -1,27 +1,32 @@
-import { readArchives, reportCounts } from '@amba/archives';
+import { archiveSource } from '@amba/archives';
 import { SECOND, UserError } from '@amba/common';
 import { tweets } from '@amba/health';
 import { append, RedisError, waitForRoom, withRedis, type Snapshot } from '@amba/redis';
 import { targetConfig, type TargetFlags } from '../running.ts';
+import { ArchiveReport } from './archive-report.ts';
 
 const EXPLAIN_AFTER_MS = 10 * SECOND;
 
 export async function importArchives(files: string[], flags: TargetFlags): Promise<number> {
   return withRedis(targetConfig(flags), async (redis) => {
     await redis.syncClock();
-    let queued = 0;
+    const paths = files.length > 0 ? files : ['-'];
+    const report = new ArchiveReport(paths);
+    const source = archiveSource(paths, (path) => report.findingsOf(path));
     try {
-      const counts = await readArchives(files.length > 0 ? files : ['-'], async (items) => {
+      for await (const { lines } of source.read(new AbortController().signal)) {
         await waitForRoom(redis, explainLongWait());
-        const lines = items.map(({ line }) => line);
         await append(redis, { arrivals: [{ lines, source: 'import', receivedAt: redis.now() }] });
-        queued += lines.length;
-      });
-      return reportCounts(counts, { queued });
+        report.tweets += lines.length;
+      }
+      return report.finish({ queued: report.tweets });
     } catch (error) {
+      report.stopProgress();
       if (!(error instanceof RedisError)) throw error;
       const advice = 'Import again: recent repeats are dropped.';
-      throw new UserError(`${error.message}\nStopped after queueing ${tweets(queued)}. ${advice}`);
+      throw new UserError(
+        `${error.message}\nStopped after queueing ${tweets(report.tweets)}. ${advice}`,
+      );
     }
   });
 }

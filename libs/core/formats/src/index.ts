@@ -1,2 +1,3 @@
+export { oneLine } from './escaping.ts';
+export * from './format.ts';
 export { matchesTags } from './tags.ts';
-export { createTransformer, type RecordTransformer } from './transformer.ts';

@@ -1,10 +1,26 @@
-import { isoSeconds } from '@amba/common';
+import { hash } from 'node:crypto';
+import { isoSeconds, type Pieces } from '@amba/common';
 import { includedTweet, includedUser } from './helpers.ts';
-import type { AmbaEvent, Tweet } from './schema.ts';
+import { sentJson } from './read.ts';
+import type { AmbaEvent, Frozen, Tweet } from './schema.ts';
 import { createdAtIso } from './time.ts';
-import { uuidOfUrl } from './uuid.ts';
 
-export function toAmbaEvent(tweet: Tweet, receivedAt: number): AmbaEvent {
+const URL_NAMESPACE = Buffer.from('6ba7b8119dad11d180b400c04fd430c8', 'hex');
+const DATA_PLACEHOLDER = '"data":0';
+
+/** The amba-event as JSON: text, or pieces that hold no line break of any kind. */
+export function eventJson(tweet: Tweet, receivedAt: number): Pieces {
+  const event = toAmbaEvent(tweet, receivedAt);
+  const json = sentJson(event.subj.data);
+  if (!json) return JSON.stringify(event);
+
+  (event.subj as { data: unknown }).data = 0;
+  const shell = JSON.stringify(event);
+  const end = shell.lastIndexOf(DATA_PLACEHOLDER) + DATA_PLACEHOLDER.length;
+  return [shell.slice(0, end - 1), ...json, shell.slice(end)];
+}
+
+export function toAmbaEvent(tweet: Tweet, receivedAt: number): Frozen<AmbaEvent> {
   const url = tweetUrl(tweet.id);
   const postedAt = createdAtIso(tweet);
   const originalId = tweet.referenced_tweets?.[0]?.id;
@@ -48,4 +64,11 @@ function userUrl(tweet: Tweet, userId: string | null | undefined): string | null
   if (!userId) return null;
   const name = includedUser(tweet, userId)?.username;
   return name ? `twitter://user?screen_name=${name}` : `twitter://user?id=${userId}`;
+}
+
+/** UUID version 5 (RFC 9562) in the URL namespace, for a fraction of the uuid package's time. */
+function uuidOfUrl(url: string): string {
+  const hex = hash('sha1', Buffer.concat([URL_NAMESPACE, Buffer.from(url)]));
+  const variant = '89ab'.charAt(parseInt(hex.charAt(16), 16) % 4);
+  return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-5${hex.slice(13, 16)}-${variant}${hex.slice(17, 20)}-${hex.slice(20, 32)}`;
 }

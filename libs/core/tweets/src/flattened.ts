@@ -1,6 +1,6 @@
 import { asObject, isObject, objectsIn, type JsonObject } from './json.ts';
 import { mentionsOf, splitPage } from './pages.ts';
-import type { StreamMessage } from './records.ts';
+import type { StreamMessage } from './schema.ts';
 import { respellTweet } from './spelling.ts';
 
 type Includes = Record<'users' | 'tweets' | 'media' | 'polls' | 'places', JsonObject[]>;
@@ -20,8 +20,7 @@ export function unflatten(record: JsonObject): StreamMessage[] {
 }
 
 function extractTweet(flat: JsonObject, includes: Includes): JsonObject {
-  const { author, in_reply_to_user, ...tweet } = flat;
-  respellTweet(tweet);
+  const { author, in_reply_to_user, ...tweet } = respellTweet(flat);
   for (const user of objectsIn([author, in_reply_to_user])) includes.users.push(bareUser(user));
 
   if (isObject(tweet.entities) && Array.isArray(tweet.entities.mentions)) {

@@ -30,6 +30,24 @@ export function objectsIn(list: unknown): JsonObject[] {
   return Array.isArray(list) ? list.filter(isObject) : [];
 }
 
+/** A copy with this field changed, or the owner itself if `change` returns what it was given. */
+export function changeField<T, K extends string>(
+  owner: T,
+  key: K,
+  change: (value: K extends keyof T ? T[K] : unknown) => unknown,
+): T {
+  if (!isObject(owner)) return owner;
+  const changed = change(owner[key] as never);
+  return changed === owner[key] ? owner : { ...owner, [key]: changed };
+}
+
+/** A copy with its items changed, or the list itself if `change` returns each as it was given. */
+export function changeEach<T>(list: unknown, change: (item: T) => T): unknown {
+  if (!Array.isArray(list)) return list;
+  const changed = (list as T[]).map(change);
+  return changed.every((item, at) => item === list[at]) ? list : changed;
+}
+
 /** JSON.parse that gives numeric ids as strings with every digit. Throws on bad or too deep JSON. */
 export function parseJson(bytes: Buffer): Parsed {
   const text = bytes.toString();

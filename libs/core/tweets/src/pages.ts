@@ -1,18 +1,17 @@
 import { asObject, objectsIn, type JsonObject } from './json.ts';
-import type { StreamMessage } from './records.ts';
+import type { StreamMessage } from './schema.ts';
 import { respellIncludes, respellTweet } from './spelling.ts';
 
 type Index = Map<unknown, JsonObject>;
 
 /** Gives each tweet of a page the includes that the stream would have sent with it. */
 export function splitPage(
-  tweets: JsonObject[],
+  page: JsonObject[],
   sharedIncludes: unknown,
   matchingRules: unknown,
 ): StreamMessage[] {
-  const shared = asObject(sharedIncludes);
-  respellIncludes(shared);
-  tweets.forEach(respellTweet);
+  const shared = respellIncludes(asObject(sharedIncludes));
+  const tweets = page.map(respellTweet);
 
   const users = indexBy(shared.users, 'id');
   const includedTweets = indexBy(shared.tweets, 'id');

@@ -1,3 +1,4 @@
 // The package's published entry, for people who write consumers and transformers.
 export { authorOf, fullText, linksOf } from './helpers.ts';
-export { ambaEventSchema, type AmbaEvent, type Transformer, type Tweet } from './schema.ts';
+export { ambaEventSchema } from './schema.ts';
+export type { AmbaEvent, EditableTweet as Tweet, Transformer } from './schema.ts';

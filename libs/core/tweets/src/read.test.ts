@@ -4,7 +4,7 @@ import { describe, expect, test, vi } from 'vitest';
 import * as z from 'zod';
 import { joinPieces } from '@amba/common';
 import { ambaEventSchema, createdAt, eventJson, readLine, toAmbaEvent, toLine } from './index.ts';
-import { quoteMessage, withPostSpelling } from './samples.ts';
+import { quoteMessage, withPostSpelling } from './samples.fixture.ts';
 
 const RECEIVED_AT = Date.parse('2026-11-05T09:30:04.900Z');
 const seeded = { seed: 1, numRuns: 1000 };
@@ -20,7 +20,7 @@ function tweetOf(line) {
 
 const eventOf = (line) => toAmbaEvent(tweetOf(line), RECEIVED_AT);
 
-const jsonOf = (reading) => joinPieces(eventJson(reading, RECEIVED_AT)).toString();
+const jsonOf = (reading) => joinPieces(eventJson(reading.tweet, RECEIVED_AT)).toString();
 
 function pathsIn(value, path = []) {
   if (typeof value !== 'object') return [];
@@ -233,11 +233,43 @@ describe('eventJson', () => {
       .split('Worth')
       .map((part) => Buffer.from(part));
     for (const odd of [Buffer.from([0xff]), Buffer.from('\u2028')]) {
-      expect(readLine(Buffer.concat([before, odd, after]))).toMatchObject({
-        kind: 'tweet',
-        json: undefined,
-      });
+      const { tweet } = readLine(Buffer.concat([before, odd, after]));
+      expect(eventJson(tweet, RECEIVED_AT)).toBeTypeOf('string');
     }
+  });
+
+  test.each([
+    ['spread', (tweet) => ({ ...tweet, text: 'Edited' })],
+    ['clone', (tweet) => Object.assign(structuredClone(tweet), { text: 'Edited' })],
+  ])('keeps an edit to a %s of the tweet', (_, edit) => {
+    const tweet = edit(tweetOf(quoteMessage()));
+    expect(JSON.parse(jsonOf({ tweet })).subj.data.text).toBe('Edited');
+  });
+
+  test("gives the same event from a line's bytes as from its tweet", () => {
+    const paths = [
+      ...pathsIn(quoteMessage()).filter((path) => path.length > 1 && path.join() !== 'data,id'),
+      ...['source', 'note_tweet', 'note_post', 'includes', 'novel'].map((key) => ['data', key]),
+    ];
+    const value = fc.oneof(
+      fc.jsonValue({ maxDepth: 2 }),
+      fc.string({ unit: fc.constantFrom(...'{}",:\\é😀', 'includes', '"data":0') }),
+      fc.constantFrom(undefined, { entities: { urls: [{ url: 'https://t.co/b' }] } }),
+    );
+    const changes = fc.array(fc.tuple(fc.constantFrom(...paths), value), { maxLength: 3 });
+    const spacing = fc.constantFrom(0, 1);
+    const ways = { reused: 0, serialised: 0 };
+    fc.assert(
+      fc.property(changes, spacing, (entries, spaces) => {
+        const message = quoteMessage();
+        for (const [path, value] of entries) setAt(message, path, structuredClone(value));
+        const tweet = tweetOf(JSON.stringify(message, null, spaces).replaceAll('\n', ' '));
+        ways[Array.isArray(eventJson(tweet, RECEIVED_AT)) ? 'reused' : 'serialised']++;
+        expect(JSON.parse(jsonOf({ tweet }))).toEqual(JSON.parse(jsonOf({ tweet: { ...tweet } })));
+      }),
+      seeded,
+    );
+    expect(Math.min(ways.reused, ways.serialised)).toBeGreaterThan(200);
   });
 
   const { data, includes, matching_rules } = quoteMessage();

@@ -1,17 +1,33 @@
+import * as z from 'zod';
 import { describeError } from '@amba/common';
-import { parseJson } from './json.ts';
-import { spliceTweetJson, type ReadTweet } from './event-json.ts';
-import { normalise } from './normalise.ts';
-import {
-  isStreamMessage,
-  splitRecord,
-  type Broken,
-  type Noticed,
-  type StreamMessage,
-} from './records.ts';
-import { tweetIdSchema, type Tweet } from './schema.ts';
+import { changeEach, changeField, parseJson, type JsonObject } from './json.ts';
+import { isStreamMessage, splitRecord, type Broken, type Noticed } from './records.ts';
+import { sparseTweetSchema, tweetIdSchema } from './schema.ts';
+import type { IncludedTweet, StreamMessage, Tweet } from './schema.ts';
+import { respellIncludes, respellTweet } from './spelling.ts';
 
-export type Reading = ({ kind: 'tweet' } & ReadTweet) | Noticed | Broken;
+export type Reading = { kind: 'tweet'; tweet: Tweet } | Noticed | Broken;
+export interface ReceivedTweet {
+  readonly tweet: Tweet;
+  /** Absent if the tweet came in another shape than a stream message on one line. */
+  readonly line?: Buffer;
+  readonly receivedAt: number;
+}
+type JsonPieces = readonly (string | Buffer)[];
+
+/** Amba's consumers index these without a check. */
+const DEFAULTS = Object.entries({
+  text: '',
+  source: '',
+  lang: 'und',
+  author_id: null,
+  conversation_id: null,
+});
+
+const SENT_JSON = Symbol('the JSON that this very object was parsed from');
+/** The end of the key `"includes"`. A search stops at each first byte, and quotes are everywhere. */
+const INCLUDES_KEY = Buffer.from('cludes"');
+const [OPEN, CLOSE] = [0x7b, 0x7d];
 
 /** Reads one line of the v2 stream. Never throws. */
 export function readLine(line: Buffer): Reading {
@@ -26,20 +42,131 @@ export function readLine(line: Buffer): Reading {
   }
 }
 
-/**
- * The message's `data` becomes the tweet, so the message is used up.
- * Given the exact `line` that it was parsed from, `eventJson` is spared most of its work.
- */
+/** Uses the message up. Given the exact `line` that it was parsed from, the event costs less. */
 export function readMessage(message: StreamMessage, line?: Buffer): Exclude<Reading, Noticed> {
   if (!tweetIdSchema.validate(message.data.id)) {
     return { kind: 'broken', reason: 'the tweet has no id of 1 to 20 digits' };
   }
-  const json = line && spliceTweetJson(message, line);
-  const { tweet, edits } = normalise(message);
-  return { kind: 'tweet', tweet, json: edits === 0 ? json : undefined };
+  return { kind: 'tweet', tweet: normalise(asSent(message, line)) };
+}
+
+export function lineOf({ line, tweet }: ReceivedTweet): Buffer {
+  return line ?? toLine(tweet);
 }
 
 /** The one-line stream message that `readLine` reads as this tweet. */
 export function toLine({ includes, matching_rules, ...data }: Tweet): Buffer {
   return Buffer.from(JSON.stringify({ data, includes, matching_rules }));
+}
+
+/**
+ * The tweet's JSON in the bytes of its line, unless it has been changed. Serialising costs as much
+ * as parsing, and most tweets leave as they came. The bytes cannot go stale: a tweet is read-only,
+ * so a change makes a copy, and no copy inherits them.
+ */
+export function sentJson(tweet: Tweet): JsonPieces | undefined {
+  return (tweet as { [SENT_JSON]?: JsonPieces })[SENT_JSON];
+}
+
+/** The one place that changes a tweet in place, and the one that attaches bytes to it. */
+function asSent(message: StreamMessage, line: Buffer | undefined): Readonly<JsonObject> {
+  const { data } = message;
+  data.includes = message.includes;
+  data.matching_rules = message.matching_rules;
+  const defaults = addDefaults(data);
+  const members = line && membersIn(line, message);
+  // A property made this way is not enumerable, which keeps it out of every copy.
+  if (members) Object.defineProperty(data, SENT_JSON, { value: [...members, `${defaults}}`] });
+  return data;
+}
+
+/** Returns the added members as JSON, each after a comma. */
+function addDefaults(data: JsonObject): string {
+  let added = '';
+  for (const [key, value] of DEFAULTS) {
+    if (data[key] !== undefined) continue;
+    data[key] = value;
+    added += `,"${key}":${JSON.stringify(value)}`;
+  }
+  return added;
+}
+
+/**
+ * Cuts `{"data":{A},"includes":B,"matching_rules":C}` into `{A` and
+ * `,"includes":B,"matching_rules":C`. Any other layout, or any doubt, gives nothing.
+ */
+function membersIn(line: Buffer, message: StreamMessage): Buffer[] | undefined {
+  const [first, second, third, fourth] = Object.keys(message);
+  const usualKeys = first === 'data' && second === 'includes' && third === 'matching_rules';
+  if (!usualKeys || fourth !== undefined) return;
+  const seam = line.indexOf(INCLUDES_KEY);
+  if (seam === -1 || line.includes(INCLUDES_KEY, seam + 1)) return;
+
+  const dataStart = line.indexOf(OPEN, line.indexOf(OPEN) + 1);
+  const dataEnd = line.lastIndexOf(CLOSE, seam);
+  return [line.subarray(dataStart, dataEnd), line.subarray(dataEnd + 1, line.lastIndexOf(CLOSE))];
+}
+
+/** Each step returns its argument if it has nothing to change, and otherwise a copy. */
+function normalise(sent: Readonly<JsonObject>): Tweet {
+  const respelt = changeField(respellTweet(sent), 'includes', respellIncludes);
+  const tweet = withLongPostLinks(withAuthor(withLists(withoutMisfits(respelt))));
+  return changeField(tweet, 'includes', (includes) =>
+    changeField(includes, 'tweets', (tweets) =>
+      changeEach<IncludedTweet>(tweets, withLongPostLinks),
+    ),
+  );
+}
+
+let compiledSchema: typeof sparseTweetSchema | undefined;
+
+/** A value of the wrong type, such as a null link, costs a field and not the tweet. */
+function withoutMisfits(data: Readonly<JsonObject>): Partial<Tweet> {
+  compiledSchema ??= z.compile(sparseTweetSchema);
+  if (z.validate(compiledSchema, data)) return data as Partial<Tweet>;
+
+  const copy: JsonObject = structuredClone(data);
+  const listsWithHoles = new Set<unknown[]>();
+  for (const { path } of sparseTweetSchema.safeParse(copy).error?.issues ?? []) {
+    const owner = path.slice(0, -1).reduce((at, key) => at[key as string] as JsonObject, copy);
+    delete owner[path.at(-1) as string];
+    if (Array.isArray(owner)) listsWithHoles.add(owner);
+  }
+  // forEach passes over holes.
+  for (const list of listsWithHoles) list.splice(0).forEach((item) => list.push(item));
+  addDefaults(copy);
+  return copy;
+}
+
+function withLists(tweet: Partial<Tweet>): Tweet {
+  const { includes, matching_rules = [] } = tweet;
+  if (includes?.users && tweet.matching_rules) return tweet as Tweet;
+  const users = includes?.users ?? [];
+  return { ...tweet, includes: { ...includes, users }, matching_rules } as Tweet;
+}
+
+function withAuthor(tweet: Tweet): Tweet {
+  const { author_id, includes } = tweet;
+  const index = includes.users.findIndex((user) => user.id === author_id);
+  const author = includes.users[index];
+  if (!author) return tweet;
+  const { verified, public_metrics: metrics } = author;
+  if (verified !== undefined && metrics?.followers_count !== undefined) return tweet;
+  const users = includes.users.with(index, {
+    ...author,
+    verified: verified ?? false,
+    public_metrics: { ...metrics, followers_count: metrics?.followers_count ?? 0 },
+  });
+  return { ...tweet, includes: { ...includes, users } };
+}
+
+/** Amba looks for the paper only in `entities.urls`. */
+function withLongPostLinks<T extends IncludedTweet>(tweet: T): T {
+  const links = tweet.note_tweet?.entities?.urls;
+  if (!links) return tweet;
+  const present = tweet.entities?.urls ?? [];
+  const known = new Set(present.map((link) => link.expanded_url ?? link.url));
+  const added = links.filter((link) => !known.has(link.expanded_url ?? link.url));
+  if (added.length === 0) return tweet;
+  return { ...tweet, entities: { ...tweet.entities, urls: present.concat(added) } };
 }

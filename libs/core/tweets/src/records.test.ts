@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parseJson, readMessage, splitRecord } from './index.ts';
-import { quoteMessage, withPostSpelling } from './samples.ts';
+import { quoteMessage, withPostSpelling } from './samples.fixture.ts';
 
 function tweetsOf(record) {
   const { value } = parseJson(

@@ -2,13 +2,8 @@ import { unflatten } from './flattened.ts';
 import { isObject, objectsIn, type JsonObject } from './json.ts';
 import { isTweetData, noticeOf, type Notice } from './notices.ts';
 import { splitPage } from './pages.ts';
+import type { StreamMessage } from './schema.ts';
 import { fromV1 } from './v1.ts';
-
-export interface StreamMessage {
-  data: JsonObject;
-  includes?: unknown;
-  matching_rules?: unknown;
-}
 
 export type Noticed = { kind: 'notice'; notice: Notice };
 export type Broken = { kind: 'broken'; reason: string };

@@ -82,11 +82,21 @@ export const ambaEventSchema = z.object({
   obj: z.object({ pid: z.null() }),
 });
 
+export type Frozen<T> = T extends object ? { readonly [K in keyof T]: Frozen<T[K]> } : T;
+
 export type AmbaEvent = z.infer<typeof ambaEventSchema>;
 /** X's v2 tweet object, with the includes and matching rules of its message inside. */
-export type Tweet = z.infer<typeof tweetSchema>;
-export type IncludedTweet = z.infer<typeof includedTweetSchema>;
-export type User = z.infer<typeof userSchema>;
+export type EditableTweet = z.infer<typeof tweetSchema>;
+/** Read-only, because its event may be written from the bytes of its line. To change it, copy it. */
+export type Tweet = Frozen<EditableTweet>;
+export type IncludedTweet = Frozen<z.infer<typeof includedTweetSchema>>;
+export type User = Frozen<z.infer<typeof userSchema>>;
+
+export interface StreamMessage {
+  data: Record<string, unknown>;
+  includes?: unknown;
+  matching_rules?: unknown;
+}
 
 /** A user's own mapping: a line of text, an object to write as JSON, or nothing to skip the tweet. */
-export type Transformer = (tweet: Tweet) => string | object | null | undefined;
+export type Transformer = (tweet: EditableTweet) => string | object | null | undefined;

@@ -1,5 +1,5 @@
 import { asObject, isObject, objectsIn, type JsonObject } from './json.ts';
-import type { StreamMessage } from './records.ts';
+import type { StreamMessage } from './schema.ts';
 import { parseTime } from './time.ts';
 
 /** A tweet of API version 1.1 as the v2 stream would have sent it. Fields that v2 lacks are left out. */

@@ -1,5 +1,6 @@
 import { UserError } from '@amba/common';
-import { transformerSchema, type TransformerConfig } from './outputs.ts';
+import type { FormatSettings } from '@amba/formats';
+import { transformerSchema } from './outputs.ts';
 
 export interface TransformerFlags {
   format?: string;
@@ -8,7 +9,7 @@ export interface TransformerFlags {
   module?: string;
 }
 
-export function transformerFromFlags(flags: TransformerFlags): TransformerConfig {
+export function transformerFromFlags(flags: TransformerFlags): FormatSettings {
   const { format, fields, delimiter, module } = flags;
   const parsed = transformerSchema.safeParse({ format, fields, delimiter, module });
   if (parsed.success) return parsed.data;

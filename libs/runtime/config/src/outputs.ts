@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { FormatSettings } from '@amba/formats';
 import { durationMs, names, sizeBytes } from './units.ts';
 
 const DEFAULT_TOPIC = 'events_unlinked-discusses';
@@ -31,10 +32,6 @@ const transformerShape = {
   module: z.string().min(1).optional(),
 };
 
-export type TransformerConfig =
-  | { format: 'amba-event' | 'raw' }
-  | { format: 'text' | 'csv' | 'jsonl'; fields: string[]; delimiter: string }
-  | { format: 'module'; module: string };
 export type KafkaSinkConfig = z.output<typeof kafkaSink>;
 export type FileSinkConfig = z.output<typeof fileSink>;
 export type SinkConfig =
@@ -43,7 +40,7 @@ export type SinkConfig =
 export interface OutputConfig {
   /** Only tweets that match a rule with one of these tags; every tweet when absent. */
   tags?: string[];
-  transformer: TransformerConfig;
+  transformer: FormatSettings;
   sink: SinkConfig;
 }
 
@@ -55,7 +52,7 @@ function refuse(context: z.RefinementCtx, setting: string, message: string): nev
 function toTransformer(
   { format: given, fields, delimiter, module }: z.output<z.ZodObject<typeof transformerShape>>,
   context: z.RefinementCtx,
-): TransformerConfig {
+): FormatSettings {
   const format = given ?? (module ? 'module' : fields ? 'text' : 'amba-event');
   const unused = `has no meaning with the format ${format}`;
   if (module && format !== 'module') return refuse(context, 'module', unused);

@@ -1,23 +1,11 @@
 import { describeError } from '@amba/common';
-import {
-  readMessage,
-  splitRecord,
-  toLine,
-  type Notice,
-  type ReadTweet,
-  type Tweet,
-} from '@amba/tweets';
+import { readMessage, splitRecord, type Notice, type ReceivedTweet } from '@amba/tweets';
 import { plainBytes } from './bytes.ts';
 import { RecordFramer, type Frame } from './framer.ts';
 
-export interface ArchivedTweet extends ReadTweet {
-  /** A one-line v2 stream message. Unless the archive held one, it is made when first read. */
-  readonly line: Buffer;
-  /** When it was read from the archive. */
-  readonly receivedAt: number;
-}
-
+/** Is told what one input holds besides tweets. */
 export interface Findings {
+  progress(bytes: number): void;
   notice(notice: Notice): void;
   /** Without a line number, the problem is with the archive as a whole. */
   problem(reason: string, lineNumber?: number): void;
@@ -28,33 +16,28 @@ export interface Findings {
 export async function* readArchive(
   source: AsyncIterable<Buffer>,
   findings: Findings,
-): AsyncIterable<ArchivedTweet[]> {
+  signal?: AbortSignal,
+): AsyncIterable<ReceivedTweet[]> {
   const framer = new RecordFramer();
   let sawTweet = false;
-  for await (const frames of framesOf(source, framer, findings)) {
+  function* batchOf(frames: Frame[]): Iterable<ReceivedTweet[]> {
     const now = Date.now();
     const batch = frames.flatMap((frame) => tweetsOf(frame, now, findings));
-    if (batch.length === 0) continue;
-    sawTweet = true;
-    yield batch;
+    sawTweet ||= batch.length > 0;
+    if (batch.length > 0) yield batch;
   }
+
+  try {
+    for await (const chunk of plainBytes(source)) yield* batchOf(framer.push(chunk));
+  } catch (error) {
+    if (signal?.aborted) return;
+    findings.problem(describeError(error));
+  }
+  yield* batchOf(framer.end());
   if (framer.sawContent && !sawTweet) findings.noTweets();
 }
 
-async function* framesOf(
-  source: AsyncIterable<Buffer>,
-  framer: RecordFramer,
-  findings: Findings,
-): AsyncIterable<Frame[]> {
-  try {
-    for await (const chunk of plainBytes(source)) yield framer.push(chunk);
-  } catch (error) {
-    findings.problem(describeError(error));
-  }
-  yield framer.end();
-}
-
-function tweetsOf(frame: Frame, receivedAt: number, findings: Findings): ArchivedTweet[] {
+function tweetsOf(frame: Frame, receivedAt: number, findings: Findings): ReceivedTweet[] {
   const reject = (reason: string): [] => {
     findings.problem(reason, frame.lineNumber);
     return [];
@@ -71,26 +54,9 @@ function tweetsOf(frame: Frame, receivedAt: number, findings: Findings): Archive
     return [];
   }
   const isStreamLine = split.messages[0] === frame.value && !frame.bytes.includes(0x0a);
-  const items: ArchivedTweet[] = [];
-  for (const message of split.messages) {
+  return split.messages.flatMap((message) => {
     const reading = readMessage(message, isStreamLine ? frame.exact : undefined);
-    if (reading.kind === 'broken') reject(reading.reason);
-    else if (isStreamLine)
-      items.push({ tweet: reading.tweet, json: reading.json, line: frame.bytes, receivedAt });
-    else items.push(new Remade(reading.tweet, receivedAt));
-  }
-  return items;
-}
-
-class Remade implements ArchivedTweet {
-  private made: Buffer | undefined;
-
-  constructor(
-    readonly tweet: Tweet,
-    readonly receivedAt: number,
-  ) {}
-
-  get line(): Buffer {
-    return (this.made ??= toLine(this.tweet));
-  }
+    if (reading.kind === 'broken') return reject(reading.reason);
+    return { tweet: reading.tweet, line: isStreamLine ? frame.bytes : undefined, receivedAt };
+  });
 }

@@ -1,3 +1,2 @@
-export type { ArchivedTweet } from './archive.ts';
-export { readArchives } from './read.ts';
-export { reportCounts, type Counts } from './report.ts';
+export type { Findings } from './archive.ts';
+export { archiveSource, readArchives } from './read.ts';

@@ -1,13 +1,13 @@
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { constants, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import { afterEach, describe, expect, test, vi } from 'vitest';
-import { readLine } from '@amba/tweets';
+import { describe, expect, test } from 'vitest';
+import { lineOf, readLine } from '@amba/tweets';
 import { tempDir } from '@amba/testing';
 import { readArchive } from './archive.ts';
 import { MAX_RECORD_BYTES } from './framer.ts';
-import { readArchives, reportCounts } from './index.ts';
+import { archiveSource, readArchives } from './index.ts';
 
 const TEXT = 'Tricky } ] {" \\ 😀 \u2028 \u2029\n';
 const message = (id, text = TEXT) => ({ data: { id: String(id), text }, matching_rules: [{}] });
@@ -17,8 +17,6 @@ const lines = `${one}\n${two}\n${three}\n`;
 const pretty = (value) => JSON.stringify(value, null, 2);
 const utf16 = (text) => Buffer.from(text, 'utf16le');
 
-afterEach(() => vi.restoreAllMocks());
-
 /** Reads the contents as files named 0, 1 and so on. A missing content is a missing file. */
 async function read(...contents) {
   const folder = tempDir();
@@ -26,15 +24,17 @@ async function read(...contents) {
     if (content !== undefined) writeFileSync(join(folder, String(at)), content);
     return join(folder, String(at));
   });
-  const printed = [];
-  vi.spyOn(process.stderr, 'write').mockImplementation((text) =>
-    printed.push(text.replaceAll(`${folder}/`, '').trimEnd()),
-  );
+  const problems = [];
+  const findingsOf = (path) => ({
+    progress() {},
+    notice() {},
+    problem: (reason, line) =>
+      problems.push(`${basename(path)}${line ? `:${line}` : ''}: ${reason}`),
+    noTweets: () => problems.push(`${basename(path)}: holds no tweet`),
+  });
   const items = [];
-  const counts = await readArchives(paths, async (batch) => void items.push(...batch));
-  const exitCode = reportCounts(counts, {});
-  const summary = printed.pop();
-  return { items, ids: items.map(({ tweet }) => tweet.id), problems: printed, summary, exitCode };
+  for await (const batch of readArchives(paths, findingsOf)) items.push(...batch);
+  return { items, ids: items.map(({ tweet }) => tweet.id), problems };
 }
 
 const LAYOUTS = Object.entries({
@@ -59,8 +59,9 @@ const LAYOUTS = Object.entries({
 describe.each(LAYOUTS)('%s', (_, content) => {
   test('gives every tweet, with a line that reads as the same tweet', async () => {
     const { items, ...result } = await read(content);
-    expect(result).toMatchObject({ ids: ['1', '2', '3'], problems: [], exitCode: 0 });
-    for (const { tweet, line } of items) {
+    expect(result).toMatchObject({ ids: ['1', '2', '3'], problems: [] });
+    for (const item of items) {
+      const [tweet, line] = [item.tweet, lineOf(item)];
       expect(tweet.text).toBe(TEXT);
       expect(line.includes('\n')).toBe(false);
       expect(readLine(line)).toEqual({ kind: 'tweet', tweet });
@@ -102,7 +103,6 @@ describe('damage', () => {
       expect(await read(content)).toMatchObject({
         ids: ['1', '3'],
         problems: ['0:1: the record is cut off', '0:3: the record is cut off'],
-        exitCode: 1,
       });
     }
   });
@@ -112,7 +112,7 @@ describe('damage', () => {
   test.each([
     ['a line of other text', `${one}\nRate limit reached\n${three}`, /^0:2: not a JSON object/],
     ['a first line without its start', `${two.slice(12)}\n${one}\n${three}`, /^0:1: not a JSON/],
-    ['bad JSON', `${one}\n{"data": \x1b[2J]}\n${three}`, /^0:2: [ -~]*JSON$/],
+    ['bad JSON', `${one}\n{"data": \x1b[2J]}\n${three}`, /^0:2: .*JSON$/],
     ['a tweet without an id', `${one}\n{"data":{"text":""}}\n${three}`, /^0:2: .*no id/],
     ['a null in an array', `[${one},null,${three}]`, /^0:1: not a JSON object/],
     ['an array without its end', `[${one},\n${three},`, /^0:2: the JSON array is cut off/],
@@ -134,7 +134,6 @@ describe('damage', () => {
     expect(await read(content)).toMatchObject({
       ids: ['1', '3'],
       problems: [expect.stringMatching(problem)],
-      exitCode: 1,
     });
   });
 
@@ -144,8 +143,6 @@ describe('damage', () => {
     expect(ids).toHaveLength(5000);
     expect(result).toMatchObject({
       problems: ['0: the gzip data is cut or damaged: unexpected end of file'],
-      summary: '5,000 tweets read, 1 unreadable.',
-      exitCode: 1,
     });
   });
 
@@ -158,32 +155,12 @@ describe('damage', () => {
     expect(await read(content, one)).toMatchObject({
       ids: ['1'],
       problems: [expect.stringMatching(problem)],
-      exitCode: 1,
     });
-  });
-
-  test('only the first 100 problems of a file are shown', async () => {
-    const { problems, summary } = await read(`${'a,b\n'.repeat(500)}${one}`);
-    expect([problems.length, summary]).toEqual([101, '1 tweet read, 500 unreadable.']);
   });
 });
 
-describe('the exit code', () => {
-  test('is 0 for an empty file, and for notices among tweets', async () => {
-    expect(await read('', '\n', `{"limit":{}}\n{"delete":{}}\n{"limit":{}}\n${one}`)).toMatchObject(
-      {
-        summary: '1 tweet read, 0 unreadable. Other records: 2 limit, 1 delete.',
-        exitCode: 0,
-      },
-    );
-  });
-
-  test.each(['[]', '{"data":[{"id":"1","name":"A list"}]}'])('is 1 for %s', async (content) => {
-    expect(await read(one, content)).toMatchObject({
-      problems: ['1: holds no tweet'],
-      exitCode: 1,
-    });
-  });
+test.each(['[]', '{"data":[{"id":"1","name":"A list"}]}'])('%s holds no tweet', async (content) => {
+  expect((await read(one, content)).problems).toEqual(['1: holds no tweet']);
 });
 
 describe('size', () => {
@@ -213,10 +190,17 @@ describe('size', () => {
   });
 });
 
-test("the consumer's error ends the reading and is not blamed on the file", async () => {
-  const path = join(tempDir(), 'tweets.gz');
-  writeFileSync(path, gzipSync(lines));
-  const refuse = vi.fn().mockRejectedValue(new Error('Redis is down'));
-  await expect(readArchives([path, path], refuse)).rejects.toThrow('Redis is down');
-  expect(refuse).toHaveBeenCalledOnce();
+test('the source gives stream lines, and ends without a problem after an abort', async () => {
+  const path = join(tempDir(), 'tweets');
+  writeFileSync(path, lines.repeat(20_000));
+  const stop = new AbortController();
+  const source = archiveSource([path, path], () => ({ progress() {} }));
+  let tweets = 0;
+  for await (const read of source.read(stop.signal)) {
+    expect(read.lines).toHaveLength(read.tweets);
+    expect(String(read.lines[0])).toMatch(/^{"data".*}$/s);
+    tweets += read.tweets;
+    stop.abort();
+  }
+  expect(tweets).toSatisfy((count) => count > 0 && count < 10_000);
 });

@@ -1,44 +1,43 @@
 import { createReadStream } from 'node:fs';
-import { readArchive, type ArchivedTweet } from './archive.ts';
+import { addAbortSignal } from 'node:stream';
+import type { Source } from '@amba/ports';
+import { lineOf, type ReceivedTweet } from '@amba/tweets';
+import { readArchive, type Findings } from './archive.ts';
 import { CHUNK_BYTES } from './bytes.ts';
-import { noProgress, showProgress } from './progress.ts';
-import { tally, type Counts } from './report.ts';
 
-/**
- * Reads each path in turn, `-` being standard input, and waits for `onBatch` before reading on.
- * Problems go to standard error and into the counts; only what `onBatch` throws is thrown.
- */
-export async function readArchives(
-  paths: string[],
-  onBatch: (items: ArchivedTweet[]) => Promise<void>,
-  { progressBar = true } = {},
-): Promise<Counts> {
-  const counts: Counts = { tweets: 0, notices: new Map(), unreadable: 0, withoutTweets: 0 };
-  const progress = progressBar && process.stderr.isTTY ? await showProgress(paths) : noProgress;
-
-  async function* measured(source: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-    for await (const chunk of source) {
-      progress.advance(chunk.length, counts.tweets);
-      yield chunk;
-    }
-  }
-
-  try {
-    for (const path of paths) {
-      const source =
-        path === '-' ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
-      const findings = tally(path === '-' ? 'stdin' : path, counts, progress.warn);
-      try {
-        for await (const batch of readArchive(measured(source), findings)) {
-          counts.tweets += batch.length;
-          await onBatch(batch);
-        }
-      } finally {
-        source.destroy();
+/** The tweets of these files as stream lines. An archive covers no time. */
+export function archiveSource(paths: string[], findingsOf: (path: string) => Findings): Source {
+  return {
+    async *read(signal) {
+      for await (const batch of readArchives(paths, findingsOf, signal)) {
+        yield { lines: batch.map(lineOf), tweets: batch.length };
       }
+    },
+  };
+}
+
+/** Reads each path in turn, `-` being standard input. Never throws: problems are findings. */
+export async function* readArchives(
+  paths: string[],
+  findingsOf: (path: string) => Findings,
+  signal = new AbortController().signal,
+): AsyncIterable<ReceivedTweet[]> {
+  for (const path of paths) {
+    if (signal.aborted) return;
+    const input =
+      path === '-' ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
+    const findings = findingsOf(path);
+    try {
+      yield* readArchive(measured(addAbortSignal(signal, input), findings), findings, signal);
+    } finally {
+      input.destroy();
     }
-  } finally {
-    progress.stop();
   }
-  return counts;
+}
+
+async function* measured(input: AsyncIterable<Buffer>, findings: Findings): AsyncIterable<Buffer> {
+  for await (const chunk of input) {
+    findings.progress(chunk.length);
+    yield chunk;
+  }
 }

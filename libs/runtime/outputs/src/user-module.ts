@@ -1,10 +1,10 @@
 import { stat } from 'node:fs/promises';
 import { pathToFileURL } from 'node:url';
 import { describeError, hasLineBreak, UserError } from '@amba/common';
+import { formatOf, oneLine, type Format } from '@amba/formats';
 import type { Tweet } from '@amba/tweets';
-import { oneLine } from './escaping.ts';
 
-export async function loadUserModule(path: string): Promise<(tweet: Tweet) => string | undefined> {
+export async function loadUserModule(path: string): Promise<Format> {
   const exported = await importDefault(path).catch((cause: unknown) => {
     throw new UserError(`Cannot load the module ${path}: ${describeError(cause)}`, { cause });
   });
@@ -14,7 +14,7 @@ export async function loadUserModule(path: string): Promise<(tweet: Tweet) => st
   if (exported.constructor.name === 'AsyncFunction') {
     throw new UserError(`The function in ${path} must not be async.`);
   }
-  return (tweet) => toRecord((exported as (tweet: Tweet) => unknown)(tweet), path);
+  return formatOf(({ tweet }) => toRecord((exported as (tweet: Tweet) => unknown)(tweet), path));
 }
 
 async function importDefault(path: string): Promise<unknown> {

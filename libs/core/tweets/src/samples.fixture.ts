@@ -1,4 +1,4 @@
-import type { StreamMessage } from './records.ts';
+import type { StreamMessage } from './schema.ts';
 
 /** For tests: a synthetic stream message, a quote of a tweet that links to a paper. */
 export function quoteMessage(): StreamMessage {

@@ -1,11 +1,7 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { transformerSchema } from '@amba/config';
 import { readLine, toAmbaEvent } from '@amba/tweets';
-import { tempDir, workspaceRoot } from '@amba/testing';
-import { createTransformer, matchesTags } from './index.ts';
+import { createFormat, matchesTags } from './index.ts';
 
 const receivedAt = Date.parse('2026-11-05T09:30:04Z');
 const LINE_BREAK = /[\n\r\v\f\x85\u2028\u2029]/;
@@ -36,19 +32,25 @@ function tweetWith(data = {}, tags = ['fashion', 'papers']) {
   return readLine(Buffer.from(JSON.stringify(message))).tweet;
 }
 
-const create = (config) => createTransformer(transformerSchema.parse(config));
+function create({ fields, format = fields ? 'text' : 'amba-event', delimiter }) {
+  delimiter ??= format === 'csv' ? ',' : '|';
+  return createFormat({ format, fields: fields?.split(/[, ]+/), delimiter });
+}
 
-async function recordOf(config, tweet = tweetWith()) {
-  return (await create(config)).transform({
+async function recordOf(settings, tweet = tweetWith()) {
+  const received = {
     tweet,
     receivedAt,
     get line() {
       throw new Error('Only the raw format may read the line');
     },
-  });
+  };
+  const [mapped] = await create(settings).map([received]);
+  expect(mapped.kind).toBe('record');
+  return mapped.record;
 }
 
-test('the default is the amba-event, on one line for every reader', async () => {
+test('the amba-event is on one line for every reader', async () => {
   const tweet = tweetWith({ text: 'a\u2028b\u2029c\x85d\n' });
   const record = await recordOf({}, tweet);
   expect(record).not.toMatch(LINE_BREAK);
@@ -57,7 +59,7 @@ test('the default is the amba-event, on one line for every reader', async () => 
 
 test('the raw format gives the very bytes', async () => {
   const line = Buffer.from('{ "data": 1 }');
-  expect((await create({ format: 'raw' })).transform({ line })).toBe(line);
+  expect((await create({ format: 'raw' }).map([{ line }]))[0].record).toBe(line);
 });
 
 describe('fields', () => {
@@ -99,8 +101,8 @@ describe('fields', () => {
     ['entities.urls[0]', /dots alone/],
     ['text.body', /"text" has no fields/],
     ['author_name.first', /"author_name" has no fields/],
-  ])('%s is refused at the start', async (fields, message) => {
-    await expect(create({ fields })).rejects.toThrow(message);
+  ])('%s is refused at the start', (fields, message) => {
+    expect(() => create({ fields })).toThrow(message);
   });
 });
 
@@ -158,60 +160,6 @@ test('JSON lines keep types, and every key', async () => {
   expect(await recordOf({ format: 'jsonl', fields })).toBe(
     '{"id":"1800000000000000002","tags":["fashion","papers"],"public_metrics.like_count":0,"withheld":null}',
   );
-});
-
-describe("a user's module", () => {
-  function moduleWith(source, module = join(tempDir(), 'mine.mjs')) {
-    writeFileSync(module, source);
-    return { module };
-  }
-  const returning = (body) => recordOf(moduleWith(`export default (tweet) => ${body};`));
-
-  test.each([
-    ['tweet.id', '1800000000000000002'],
-    ['({ text: "a\\n\\u2028" })', '{"text":"a\\n\\u2028"}'],
-    ['[1]', '[1]'],
-    ['null', undefined],
-    ['undefined', undefined],
-  ])('may return %s', async (body, record) => {
-    expect(await returning(body)).toBe(record);
-  });
-
-  test.each([
-    ['"a\\nb"', 'a line break'],
-    ['"a\\u2028b"', 'a line break'],
-    ['Promise.reject(new Error("late"))', 'a promise'],
-    ['false', 'a boolean'],
-    ['new Map([[1, 2]])', 'a Map'],
-    ['tweet.nothing.here', 'here'],
-  ])('fails for the tweet with %s', async (body, message) => {
-    await expect(returning(body)).rejects.toThrow(message);
-  });
-
-  test.each([
-    ['export const named = () => 1;', 'default export'],
-    ['export default async () => "a";', 'must not be async'],
-    ['throw new Error("no settings");', /Cannot load the module .*mjs: no settings/],
-  ])('is refused at the start: %s', async (source, message) => {
-    await expect(create(moduleWith(source))).rejects.toThrow(message);
-  });
-
-  test('loads once it has been mended', async () => {
-    const module = join(tempDir(), 'late.mjs');
-    await expect(create({ module })).rejects.toThrow(module);
-    await expect(create(moduleWith('throw new Error("broken");', module))).rejects.toThrow(
-      'broken',
-    );
-    expect(await recordOf(moduleWith('export default () => "mended";', module))).toBe('mended');
-  });
-
-  test('the example keeps tweets with a DOI', async () => {
-    const config = { module: join(workspaceRoot(), 'examples', 'paper-links.mjs') };
-    expect(await recordOf(config)).toBe(
-      '{"id":"1800000000000000002","by":"example_reader","dois":["10.1000/1"]}',
-    );
-    expect(await recordOf(config, tweetWith({ entities: undefined }))).toBeUndefined();
-  });
 });
 
 test.each([
