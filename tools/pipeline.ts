@@ -4,8 +4,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { parseConfig, type Config } from '@amba/config';
-import { judgeWorkers, observe, statusOf, type Status, type WorkerStatus } from '@amba/health';
-import { Connection, type Role } from '@amba/redis';
+import { judgeWorkers, statusOf, type Role, type Status, type WorkerStatus } from '@amba/health';
+import { Connection, observe } from '@amba/redis';
 import { distPath, tempDir, until } from '@amba/testing';
 import { stringify } from 'yaml';
 

@@ -1,4 +1,4 @@
-import type { Role } from '@amba/redis';
+import type { Role } from '@amba/health';
 import { distPath, until, type Simulator } from '@amba/testing';
 import type { Pipeline } from '../pipeline.ts';
 import type { Stand } from './lab.ts';

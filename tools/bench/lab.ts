@@ -17,7 +17,7 @@ export interface Stand {
   afterwards(cleanUp: () => Promise<void>): void;
 }
 
-const RULES = packRules([{ preset: 'publishers' }], { maxLength: 1024, maxCount: 1000 });
+const RULES = packRules([{ preset: 'publishers' }], { ruleLength: 1024, ruleCount: 1000 });
 
 /** What the sections share. Each part is made when a section first needs it. */
 export class Lab {

@@ -1,6 +1,6 @@
 import { SECOND, sleep } from '@amba/common';
-import type { WorkerStatus } from '@amba/health';
-import { withRedis, type Role } from '@amba/redis';
+import type { Role, WorkerStatus } from '@amba/health';
+import { withRedis } from '@amba/redis';
 import type { SimulatorFault, SimulatorRefusal, TestProxy } from '@amba/testing';
 import type { Member, Rig } from './rig.ts';
 import { REDIS_BYTES } from './settings.ts';

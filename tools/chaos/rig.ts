@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { ROLES, type Role } from '@amba/redis';
+import { ROLES, type Role } from '@amba/health';
 import {
   advertising,
   startProxy,

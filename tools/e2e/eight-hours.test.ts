@@ -1,58 +1,127 @@
-// The fetcher's pacing, the monitor's judging and its incidents together, with the default
-// thresholds, on a clock of their own.
-import { HOUR, MINUTE } from '@amba/common';
+// The fetcher's and the monitor's own loops, on a fake clock. Only X, Redis and mail are stand-ins.
+import { HOUR, MINUTE, sleep } from '@amba/common';
 import { parseConfig } from '@amba/config';
-import { reasonToLeave } from '@amba/gaps';
-import { advance, compose, judgeWorkers, NO_INCIDENTS, statusOf } from '@amba/health';
-import { afterAttempt, afterFailure, FRESH_PACING, nextAttemptAt, XError } from '@amba/x';
-import { expect, it } from 'vitest';
+import { isSearched } from '@amba/gaps';
+import { Leadership, Loop } from '@amba/worker';
+import { XError } from '@amba/x';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { Fetcher } from '../../apps/fetcher/src/fetcher.ts';
+import { IntakeQueue } from '../../apps/fetcher/src/intake-queue.ts';
+import { Alerting } from '../../apps/monitor/src/alerting.ts';
+import { keepFillingGaps } from '../../apps/monitor/src/gap-filling.ts';
+import { Watch } from '../../apps/monitor/src/watch.ts';
 
-const config = parseConfig({ variables: {}, settings: {}, origin: '', baseDir: '/' });
-const server = { usedBytes: 1, limitBytes: 100, evictionPolicy: 'noeviction', appendOnly: true };
+// The default thresholds, looked at as seldom as they allow, which keeps the test short.
+const settings = { monitor: { checkEvery: '5s' } };
+const config = parseConfig({ variables: {}, settings, origin: '', baseDir: '/' });
 const START = Date.UTC(2027, 0, 20, 20);
 const END = START + 8 * HOUR;
 
-function snapshotAt(at, fetcher, lastTweetAt, recentGaps) {
-  const reports = Object.entries({ fetcher, parser: {}, monitor: {} }).map(([id, activity]) => ({
-    ...{ id, pid: 1, beatAt: at, dueAt: at + 1 },
-    ...activity,
-  }));
-  const slots = reports.map(({ id }) => ({
-    id,
-    role: id,
-    pid: 1,
-    createdAt: 0,
-    beatAt: at,
-    history: [],
-  }));
-  const outputs = [{ name: 'events', backlog: 0, counts: {} }];
-  return { at, slots, reports, outputs, lastTweetAt, recentGaps, corrupt: [], coverage: {} };
+const nothing = async () => undefined;
+const now = () => Date.now();
+const log = { debug() {}, info() {}, warn() {}, error() {} };
+const leadership = () => new Leadership({ hold: async () => true });
+const stored = { read: nothing, save: nothing };
+
+/** X fails in these ways in turn until the end of the outage, and then sends tweets. */
+function failingSource(kinds, attemptsAt) {
+  return {
+    async *read(signal) {
+      const kind = kinds[attemptsAt.push(now()) % kinds.length];
+      if (now() < END) throw new XError(kind);
+      for (const from = now(); !signal.aborted; await sleep(20_000, signal)) {
+        yield { lines: [Buffer.from('{}')], tweets: 1, coverage: { from, until: now() } };
+      }
+    },
+  };
 }
 
-function simulate(kinds) {
+async function simulate(kinds) {
+  vi.useFakeTimers({ now: START });
+  onTestFinished(() => vi.useRealTimers());
   const [attemptsAt, mails, orders, gaps] = [[], [], [], []];
-  let [pacing, incidents] = [FRESH_PACING, NO_INCIDENTS];
-  for (let now = START; now < END + 4 * HOUR; now += 10_000) {
-    while (gaps.length === 0 && nextAttemptAt(pacing) <= now) {
-      const at = Math.max(START, nextAttemptAt(pacing));
-      const failure = new XError(kinds[attemptsAt.push(at) % kinds.length]);
-      pacing = afterFailure(afterAttempt(pacing, at), failure, at);
-      const gap = { id: 1, startAt: START, endAt: at, cause: failure.message };
-      if (at >= END) gaps.push({ ...gap, left: reasonToLeave(gap, config) });
-    }
-    const snapshot = gaps.length
-      ? snapshotAt(now, { state: 'streaming', listeningSince: gaps[0].endAt }, now, gaps)
-      : snapshotAt(now, { state: 'backing-off', ...pacing }, START, gaps);
-    const verdicts = judgeWorkers(snapshot, config.monitor);
-    const next = advance(
-      incidents,
-      { ...statusOf({ snapshot, server }, verdicts, config), now },
-      config.monitor,
-    );
-    incidents = next.incidents;
-    orders.push(...verdicts.filter(({ order }) => order));
-    if (next.news) mails.push(compose(next.news, now).subject);
+  const stop = new AbortController();
+  const loops = [];
+  const loop = () => loops[loops.push(new Loop(config.monitor.stallAfter, stop.signal, log)) - 1];
+
+  let lastTweetAt = START;
+  const readReceived = async () => ({ today: 0, thisMonth: 0 });
+  function append({ lastTweetAt: at, coverage }) {
+    lastTweetAt = at;
+    gaps[0] ??= { id: 1, startAt: START, endAt: coverage.from, cause: 'the outage' };
+    return readReceived();
   }
+  const limits = {
+    ...config.x,
+    ...config.fetcher,
+    ...config.monitor,
+    budget: {},
+    redisTimeout: 5000,
+  };
+  const queue = new IntakeQueue({ append, noteCause: nothing, readReceived, now, log }, limits);
+  const fetcher = new Fetcher(
+    {
+      ...{ queue, now, log, leadership: leadership(), storedPacing: stored },
+      ...{ readCoveredUntil: async () => START, beat: nothing },
+      source: failingSource(kinds, attemptsAt),
+      rules: { sync: nothing, problem() {} },
+    },
+    limits,
+  );
+
+  async function observe() {
+    const at = now();
+    const dueAt = at + Math.min(...loops.map(({ dueInMs }) => dueInMs));
+    const activities = Object.entries({ fetcher: fetcher.activity, parser: {}, monitor: {} });
+    const heartbeats = activities.map(([id, own]) => ({ ...own, id, pid: 1, beatAt: at, dueAt }));
+    const workers = heartbeats.map(({ id }) => ({
+      id,
+      role: id,
+      pid: 1,
+      createdAt: 0,
+      beatAt: at,
+      history: [],
+    }));
+    const outputs = [{ name: 'events', backlog: 0, counts: {} }];
+    return {
+      snapshot: {
+        at,
+        workers,
+        heartbeats,
+        outputs,
+        lastTweetAt,
+        recentGaps: gaps,
+        corrupt: [],
+        coverage: {},
+      },
+      server: { usedBytes: 1, limitBytes: 100, evictionPolicy: 'noeviction', appendOnly: true },
+    };
+  }
+  const send = async (_, { subject }) => mails.push(subject);
+  const alerting = new Alerting({ channels: ['mail'], send, stored, now, log }, config.monitor);
+  const orderRestart = async (id) => orders.push(id);
+  const store = { observe, orderRestart, forgetWorkers: nothing, addSample: nothing };
+  const watch = new Watch(
+    { store, alerting, now, log, leadership: leadership(), leaveMemo: nothing },
+    config,
+  );
+  const filling = {
+    ...{ searcher: {}, leading: () => true, log },
+    store: { now, saveGap: async (gap) => (gaps[0] = gap) },
+    readNewGaps: async () => gaps.filter((gap) => !gap.left && !isSearched(gap)),
+  };
+
+  await fetcher.keepLease();
+  const running = Promise.all([
+    fetcher.collect(loop()).finally(() => queue.close()),
+    queue.drain(loop()),
+    watch.keepLooking(loop()),
+    alerting.keepSending(loop(), 'mail', () => watch.mayAlert),
+    keepFillingGaps(loop(), filling, config),
+  ]);
+  await vi.advanceTimersByTimeAsync(END + HOUR - START);
+  stop.abort();
+  await running;
   return { attemptsAt, mails, orders };
 }
 
@@ -64,16 +133,19 @@ it.each([
   'connection-limit',
   'credits',
   'credits network',
-])('eight hours of %s: at most six mails, no restart, and within the connection limit', (kinds) => {
-  const { attemptsAt, mails, orders } = simulate(kinds.split(' '));
-  expect(mails.length).toBeLessThanOrEqual(6);
-  expect(mails.slice(-2)).toEqual([
-    expect.stringContaining('gap'),
-    expect.stringContaining('Recovered'),
-  ]);
-  expect(orders).toEqual([]);
-  expect(attemptsAt.slice(50).filter((at, index) => at - attemptsAt[index] <= 15 * MINUTE)).toEqual(
-    [],
-  );
-  expect(attemptsAt.at(-1) - END).toBeLessThanOrEqual(16 * MINUTE);
-});
+])(
+  'eight hours of %s: at most six mails, no restart, and within the connection limit',
+  async (kinds) => {
+    const { attemptsAt, mails, orders } = await simulate(kinds.split(' '));
+    expect(mails.length).toBeLessThanOrEqual(6);
+    expect(mails.slice(-2)).toEqual([
+      expect.stringContaining('gap'),
+      expect.stringContaining('Recovered'),
+    ]);
+    expect(orders).toEqual([]);
+    expect(
+      attemptsAt.slice(50).filter((at, index) => at - attemptsAt[index] <= 15 * MINUTE),
+    ).toEqual([]);
+    expect(attemptsAt.at(-1) - END).toBeLessThanOrEqual(16 * MINUTE);
+  },
+);

@@ -1,20 +1,19 @@
-import { duration } from '@amba/common';
+import { duration, MINUTE } from '@amba/common';
+import type { Activity } from '@amba/health';
 import {
-  countCutLine,
-  readCoveredUntil,
-  readReceived,
-  type Activity,
+  SourceError,
+  type Document,
+  type Log,
+  type Read,
+  type RuleKeeper,
+  type Source,
   type Trouble,
-} from '@amba/redis';
-import { BUDGET_SPENT, budgetLeft } from '@amba/spending';
-import { Leadership, type Loop, type Worker } from '@amba/worker';
-import { openStream, REQUEST_DEADLINE_MS, STABLE_AFTER_MS, XError, type OpenStream } from '@amba/x';
-import { CoverageTracker, type Backfill } from './coverage.ts';
-import { IntakeQueue } from './intake-queue.ts';
-import { handInLeftovers, saveLeftovers } from './leftovers.ts';
-import { listen, type Listener } from './listen.ts';
-import { Pacer } from './pacer.ts';
-import { RuleKeeper } from './rule-keeper.ts';
+} from '@amba/ports';
+import { BUDGET_SPENT, budgetLeft, type Budget } from '@amba/spending';
+import type { Leadership, Loop } from '@amba/worker';
+import type { IntakeQueue } from './intake-queue.ts';
+import { FRESH_PACING, nextAttemptAt, withoutBackOff, type Pacing } from './pacing.ts';
+import { hasLease, next, type FetcherEvent, type FetcherState, type Timing } from './state.ts';
 
 const OVER_BUDGET: Trouble = {
   kind: 'budget',
@@ -32,187 +31,145 @@ const QUEUE_FULL: Trouble = {
   remedy: 'Bring Redis back, or give it more memory. Collection then resumes by itself.',
 };
 
-/** Holds the one connection to X for as long as it has the lease and nothing stands in the way. */
+export interface FetcherPorts {
+  source: Source;
+  rules: RuleKeeper;
+  queue: IntakeQueue;
+  leadership: Leadership;
+  /** `request` stands for the token and fields that the back-off was earned with. */
+  storedPacing: Document<Pacing & { request: string }>;
+  readCoveredUntil(): Promise<number | undefined>;
+  now(): number;
+  /** Sends a heartbeat ahead of its time. */
+  beat(): void;
+  log: Log;
+}
+
+export interface FetcherSettings extends Timing {
+  budget: Budget;
+  checkEvery: number;
+  redisTimeout: number;
+  request: string;
+}
+
+/** Holds the one connection to the source, while it has the lease and nothing stands in the way. */
 export class Fetcher {
-  private readonly queue: IntakeQueue;
-  private readonly pacer: Pacer;
-  private readonly rules: RuleKeeper;
-  private readonly heard: CoverageTracker;
-  private readonly leadership: Leadership;
-  private readonly loop: Loop;
-  private activity: Activity = { state: 'starting' };
-  private leading = false;
-  /** Aborted, with the cause as its reason, to end the current connection from our side. */
+  private state: FetcherState = { phase: { state: 'starting' }, pacing: FRESH_PACING };
+  /** Aborted, with the gap's cause as its reason, to end the current connection from our side. */
   private connection = new AbortController();
 
-  constructor(private readonly worker: Worker) {
-    this.queue = new IntakeQueue(worker);
-    this.pacer = new Pacer(worker);
-    this.rules = new RuleKeeper(worker);
-    this.leadership = new Leadership(worker, 'fetcher');
-    this.loop = worker.loop();
-    this.heard = new CoverageTracker(worker.config.x);
-    worker.activity = () => ({
-      ...this.activity,
-      lastByteAt: this.heard.lastByteAt ?? this.heard.coveredUntil,
-      holding: this.queue.holding,
-      failingSince: this.pacer.failingSince,
-      rulesProblem: this.rules.problem(this.activity.state === 'streaming'),
-    });
-    worker.signal.addEventListener('abort', () => this.connection.abort('the fetcher was stopped'));
-  }
+  constructor(
+    private readonly ports: FetcherPorts,
+    private readonly settings: FetcherSettings,
+  ) {}
 
-  async run(): Promise<void> {
-    const { worker } = this;
-    const { checkEvery } = worker.config.monitor;
-    const tidying = worker.loop();
-    process.on('exit', () => saveLeftovers(worker, this.queue.heldLines));
-    await Promise.all([
-      worker.loop().repeat(checkEvery, 'cannot renew the lease', () => this.keepLease()),
-      tidying.repeat(5 * checkEvery, 'cannot hand in leftovers yet', async () => {
-        if (this.leading) await handInLeftovers(worker, tidying);
-      }),
-      this.collect().finally(() => this.queue.close()),
-      this.queue.run(),
-    ]);
-    await this.leadership.release();
-  }
-
-  private async keepLease(): Promise<void> {
-    const { redis } = this.worker;
-    if (!(await this.leadership.renew())) {
-      this.leading = false;
-      this.connection.abort('another fetcher took over');
-      this.become({ state: 'standby' });
-      return;
-    }
-    if (this.activity.state !== 'streaming') this.queue.counted = await readReceived(redis);
-    if (this.leading) return;
-    await this.pacer.load();
-    this.heard.coveredUntil = await readCoveredUntil(redis);
-    // Stands only if the fetcher before this one left no cause of its own.
-    this.queue.push({ cause: 'the fetcher crashed, was killed or lost its host', certain: false });
-    this.leading = true;
-  }
-
-  private async collect(): Promise<void> {
-    const { signal, config } = this.worker;
-    const lookEveryMs = config.monitor.checkEvery / 8;
-    while (!signal.aborted) {
-      if (!this.leading) {
-        await this.loop.sleep(lookEveryMs);
-        continue;
-      }
-      if (this.rules.due) {
-        this.loop.expect(4 * REQUEST_DEADLINE_MS);
-        const gained = await this.rules.apply();
-        if (gained && this.pacer.trouble?.kind === 'no-rules') await this.pacer.reset();
-        continue;
-      }
-      const obstacle = this.obstacle();
-      if (obstacle) {
-        this.become(obstacle);
-        const waitMs = (obstacle.retryAt ?? Infinity) - this.worker.redis.now();
-        await this.loop.sleep(Math.min(lookEveryMs, waitMs));
-      } else await this.connect();
-    }
-  }
-
-  private obstacle(): Activity | undefined {
-    const pause = this.reasonToPause();
-    // A gap that the budget made is not bought back by backfill.
-    if (pause === OVER_BUDGET) this.heard.coveredUntil = undefined;
-    if (pause) return { state: 'paused', trouble: pause };
-    if (this.rules.none) return { state: 'blocked', trouble: new XError('no-rules').trouble };
-    const { trouble, nextAttemptAt: retryAt } = this.pacer;
-    if (retryAt <= this.worker.redis.now()) return undefined;
-    return { state: trouble?.blocking ? 'blocked' : 'backing-off', trouble, retryAt };
-  }
-
-  private reasonToPause(): Trouble | undefined {
-    const { counted, heldTweets, overflowing } = this.queue;
-    if (budgetLeft(this.worker.config.budget, counted) <= heldTweets) return OVER_BUDGET;
-    return overflowing ? QUEUE_FULL : undefined;
-  }
-
-  private async connect(): Promise<void> {
-    const { config, log } = this.worker;
-    const { signal } = (this.connection = new AbortController());
-    // The trouble stays on show, so that a probe does not look like a recovery.
-    this.become({ state: 'connecting', trouble: this.pacer.trouble });
-    this.loop.expect(config.x.silenceLimit + config.redis.timeout);
-    await this.pacer.attempting();
-    const backfill = this.heard.backfill(this.worker.redis.now());
-    let failure: XError | undefined;
-    try {
-      failure = await this.stream(await openStream(config, backfill.minutes, signal), backfill);
-    } catch (error) {
-      if (!(error instanceof XError)) throw error;
-      if (!signal.aborted) failure = error;
-    }
-    if (!failure) return this.queue.push({ cause: String(signal.reason), certain: true });
-    if (backfill.minutes > 0 && ['invalid-request', 'forbidden'].includes(failure.kind)) {
-      log.warn({ cause: failure.message }, 'X refuses backfill; gaps are left to search');
-      this.heard.mayBackfill = false;
-      return;
-    }
-    this.queue.push({ cause: failure.message, certain: true });
-    if (failure.kind === 'no-rules') this.rules.doubt();
-    await this.pacer.failed(failure);
-    const waitMs = this.pacer.nextAttemptAt - this.worker.redis.now();
-    log.warn({ ...failure.trouble, retryIn: duration(waitMs) }, 'no connection to X');
-  }
-
-  private async stream(stream: OpenStream, backfill: Backfill): Promise<XError | undefined> {
-    const { x } = this.worker.config;
-    this.heard.connected(this.worker.redis.now(), backfill);
-    this.become({ state: 'streaming', listeningSince: this.heard.listeningSince });
-    void this.pacer.connected();
-
-    const listener = this.listener(stream);
-    const resume = (): void => void stream.body.resume();
-    const stable = setTimeout(() => void this.pacer.reset(), STABLE_AFTER_MS * x.timeScale);
-    this.queue.on('room', resume);
-    listener.onRead([], 0);
-    try {
-      return await listen(stream, x.silenceLimit, listener, this.connection.signal);
-    } finally {
-      clearTimeout(stable);
-      this.queue.off('room', resume);
-    }
-  }
-
-  private listener({ body }: OpenStream): Listener {
-    const { config, redis, log } = this.worker;
+  get activity(): Activity {
+    const { phase, pacing, lastByteAt, coveredUntil, listeningSince } = this.state;
     return {
-      onRead: (lines, tweets) => {
-        const at = redis.now();
-        this.queue.push({ lines, tweets, at, coverage: this.heard.read(at) });
-        this.loop.expect(config.x.silenceLimit + config.redis.timeout);
-        const cause = this.heard.stoodStill
-          ? 'the fetcher stood still'
-          : this.reasonToPause()?.cause;
-        if (cause) this.connection.abort(cause);
-        else if (this.queue.crowded) body.pause();
-        if (this.rules.due) void this.rules.apply();
-      },
-      onCutLine: () => {
-        log.warn('the connection ended in the middle of a line');
-        countCutLine(redis).catch(() => undefined);
-      },
+      ...phase,
+      state: phase.state === 'ready' ? 'starting' : phase.state,
+      listeningSince,
+      lastByteAt: lastByteAt ?? coveredUntil,
+      failingSince: pacing.failingSince,
+      holding: this.ports.queue.holding,
+      rulesProblem: this.ports.rules.problem(phase.state === 'streaming'),
     };
   }
 
-  private become(activity: Activity): void {
-    const changed = activity.state !== this.activity.state;
-    this.activity = activity;
-    if (!changed) return;
-    const { state, trouble } = activity;
-    // X's own refusals are logged as they happen.
-    if (trouble && activity.retryAt === undefined && state !== 'connecting') {
-      this.worker.log.warn(trouble, 'not collecting');
-    } else if (state === 'streaming') this.worker.log.info('connected to X');
-    else if (state === 'standby') this.worker.log.info('another fetcher is active; standing by');
-    void this.worker.beat();
+  /** Call every `checkEvery`, beside `collect`. */
+  async keepLease(): Promise<void> {
+    const { leadership, queue, storedPacing } = this.ports;
+    if (!(await leadership.renew())) {
+      this.connection.abort({ cause: 'another fetcher took over' });
+      return this.apply({ type: 'lease-lost' });
+    }
+    if (this.state.phase.state !== 'streaming') await queue.recount();
+    if (hasLease(this.state)) return;
+    const saved = await storedPacing.read();
+    // Someone who has mended the token or the fields should not sit out the old refusal's wait.
+    const mended = saved?.trouble?.blocking && saved.request !== this.settings.request;
+    const pacing = mended ? withoutBackOff(saved) : (saved ?? this.state.pacing);
+    const coveredUntil = await this.ports.readCoveredUntil();
+    queue.push({ cause: 'the fetcher crashed, was killed or lost its host', guessed: true });
+    await this.apply({ type: 'lease-won', pacing, coveredUntil });
+  }
+
+  async collect(loop: Loop): Promise<void> {
+    const { checkEvery } = this.settings;
+    const stop = (): void => this.connection.abort({ cause: 'the fetcher was stopped' });
+    loop.signal.addEventListener('abort', stop);
+    while (!loop.signal.aborted) {
+      this.connection = new AbortController();
+      if (hasLease(this.state)) {
+        loop.expect(MINUTE);
+        await this.syncRules();
+        await this.apply({ type: 'checked', obstacle: this.pause() ?? this.ports.rules.obstacle });
+      }
+      const { phase } = this.state;
+      const retryAt = 'retryAt' in phase ? phase.retryAt : undefined;
+      if (phase.state === 'connecting') await this.connect(loop);
+      else if (retryAt === undefined) await loop.sleep(checkEvery / 8);
+      else await loop.sleep(Math.min(checkEvery, retryAt - this.ports.now()));
+    }
+  }
+
+  private async connect(loop: Loop): Promise<void> {
+    const { source, queue, rules, log } = this.ports;
+    const { signal } = this.connection;
+    const stepMs = this.settings.silenceLimit + this.settings.redisTimeout;
+    loop.expect(stepMs);
+    try {
+      await queue.fill(source.read(signal, this.state.coveredUntil), (read) => {
+        loop.expect(stepMs);
+        this.onRead(read);
+      });
+      if (signal.aborted) queue.push(signal.reason as { cause: string });
+      await this.apply({ type: 'ended' });
+    } catch (failure) {
+      if (!(failure instanceof SourceError)) throw failure;
+      queue.push({ cause: failure.message });
+      if (failure.kind === 'no-rules') rules.checkAgain();
+      await this.apply({ type: 'ended', failure });
+      const waitMs = nextAttemptAt(this.state.pacing, this.settings.timeScale) - this.ports.now();
+      log.warn({ ...failure.trouble, retryIn: duration(waitMs) }, 'no connection to X');
+    }
+  }
+
+  private onRead({ coverage }: Read): void {
+    void this.apply({ type: 'read', coveredUntil: coverage?.until });
+    void this.syncRules();
+    const pause = this.pause();
+    if (pause) this.connection.abort({ cause: pause.cause, forBudget: pause.kind === 'budget' });
+  }
+
+  private async syncRules(): Promise<void> {
+    if (await this.ports.rules.sync()) await this.apply({ type: 'rules-added' });
+  }
+
+  private pause(): Trouble | undefined {
+    const { received, overflowing } = this.ports.queue;
+    if (budgetLeft(this.settings.budget, received) <= 0) return OVER_BUDGET;
+    return overflowing ? QUEUE_FULL : undefined;
+  }
+
+  /** The state changes at once. The promise is for its copy in Redis. */
+  private async apply(event: FetcherEvent): Promise<void> {
+    const before = this.state;
+    this.state = next(before, event, this.ports.now(), this.settings);
+    if (this.state.phase.state !== before.phase.state) this.announce();
+    if (this.state.pacing === before.pacing) return;
+    const { request } = this.settings;
+    // Without Redis no successor can get the lease, so the copy in memory is the only one in use.
+    await this.ports.storedPacing.save({ ...this.state.pacing, request }).catch(() => undefined);
+  }
+
+  private announce(): void {
+    const { log } = this.ports;
+    const { state, trouble, retryAt } = this.activity;
+    if (state === 'streaming') log.info({}, 'connected to X');
+    else if (state === 'standby') log.info({}, 'another fetcher is active; standing by');
+    // The source's own refusals are logged as they happen.
+    else if (trouble && !retryAt && state !== 'connecting') log.warn(trouble, 'not collecting');
+    if (state !== 'starting') this.ports.beat();
   }
 }

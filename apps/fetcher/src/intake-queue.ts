@@ -1,32 +1,26 @@
 import { EventEmitter, once } from 'node:events';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import { SECOND, sleep } from '@amba/common';
-import {
-  append,
-  Connection,
-  noteCause,
-  RedisError,
-  type Activity,
-  type Arrival,
-  type Coverage,
-  type Intake,
-  type Received,
-} from '@amba/redis';
-import { recurring, type Worker } from '@amba/worker';
+import type { GapCause } from '@amba/gaps';
+import type { Activity } from '@amba/health';
+import type { Arrival, Intake, Log, Read } from '@amba/ports';
+import { RedisError } from '@amba/redis';
+import type { Received } from '@amba/spending';
+import { recurring, type Loop } from '@amba/worker';
 
-/** What one read from X brought. A keep-alive brings no lines, and still extends the coverage. */
-export interface Read {
-  lines: Buffer[];
-  tweets: number;
+export interface IntakePorts {
+  append(intake: Intake): Promise<Received>;
+  noteCause(cause: GapCause): Promise<void>;
+  readReceived(): Promise<Received>;
+  now(): number;
+  log: Log;
+}
+
+interface TimedRead extends Read {
   at: number;
-  coverage?: Coverage;
 }
 
-/** Why there is no connection. It waits its turn, behind the reads of the connection that ended. */
-interface Cause {
-  cause: string;
-  certain: boolean;
-}
+/** A gap's cause waits its turn, behind the reads of the connection that ended. */
+type Item = TimedRead | GapCause;
 
 const WRITE_BYTES = 1024 * 1024;
 const SLOW_DOWN_BYTES = 4 * WRITE_BYTES;
@@ -34,23 +28,29 @@ const OVERHEAD_BYTES = 200;
 const RETRY_MS = 250;
 
 /** Carries lines to Redis in order, and holds them, up to a bound, while Redis does not take them. */
-export class IntakeQueue extends EventEmitter<{ work: []; room: [] }> {
-  /** As Redis last counted them. Those still held here come on top. */
-  counted: Received = { today: 0, thisMonth: 0 };
-  heldTweets = 0;
+export class IntakeQueue {
+  private readonly events = new EventEmitter<{ work: []; room: [] }>();
+  private readonly items: Item[] = [];
+  private counted: Received = { today: 0, thisMonth: 0 };
+  private heldTweets = 0;
   private heldBytes = 0;
-  private readonly items: (Read | Cause)[] = [];
-  private readonly redis: Connection;
-  private refusal: { reason: string; full: boolean } | undefined;
+  private refusal: RedisError | undefined;
   private closed = false;
 
-  constructor(private readonly worker: Worker) {
-    super();
-    this.redis = new Connection(worker.config);
+  constructor(
+    private readonly ports: IntakePorts,
+    private readonly settings: { queueSize: number; redisTimeout: number },
+  ) {}
+
+  /** What Redis last counted, and the tweets that are still held here. */
+  get received(): Received {
+    const { today, thisMonth } = this.counted;
+    return { today: today + this.heldTweets, thisMonth: thisMonth + this.heldTweets };
   }
 
   get holding(): Activity['holding'] {
-    return this.refusal && { ...this.refusal, bytes: this.heldBytes };
+    const { refusal, heldBytes: bytes } = this;
+    return refusal && { reason: refusal.message, full: refusal.kind === 'full', bytes };
   }
 
   get heldLines(): Buffer[] {
@@ -58,49 +58,60 @@ export class IntakeQueue extends EventEmitter<{ work: []; room: [] }> {
   }
 
   get overflowing(): boolean {
-    return this.heldBytes >= this.worker.config.fetcher.queueSize;
+    return this.heldBytes >= this.settings.queueSize;
   }
 
-  /** True while Redis works but X sends faster still. The socket can then wait for `room`. */
-  get crowded(): boolean {
-    const limit = Math.min(SLOW_DOWN_BYTES, this.worker.config.fetcher.queueSize / 2);
-    return !this.refusal && this.heldBytes >= limit;
+  /** Redis works, but the source sends faster still. */
+  private get crowded(): boolean {
+    return (
+      !this.refusal && this.heldBytes >= Math.min(SLOW_DOWN_BYTES, this.settings.queueSize / 2)
+    );
   }
 
-  push(item: Read | Cause): void {
+  async recount(): Promise<void> {
+    this.counted = await this.ports.readReceived();
+  }
+
+  /** Takes in all that a source gives, at the pace of Redis for as long as Redis works. */
+  async fill(reads: AsyncIterable<Read>, onRead: (read: Read) => void): Promise<void> {
+    for await (const read of reads) {
+      this.push({ ...read, at: this.ports.now() });
+      onRead(read);
+      if (this.crowded) await once(this.events, 'room');
+    }
+  }
+
+  push(item: Item): void {
     this.items.push(item);
     this.count(item, 1);
-    if (this.items.length === 1) this.emit('work');
+    this.events.emit('work');
   }
 
-  /** Makes `run` return as soon as everything is written. */
+  /** Makes `drain` return as soon as everything is written. */
   close(): void {
     this.closed = true;
-    this.emit('work');
+    this.events.emit('work');
   }
 
-  async run(): Promise<void> {
-    const loop = this.worker.loop();
-    const warn = recurring(this.worker.log, 'holding lines in memory until Redis takes them');
+  async drain(loop: Loop): Promise<void> {
+    const warn = recurring(this.ports.log, 'holding lines in memory until Redis takes them');
     while (this.items.length > 0 || !this.closed) {
       if (this.items.length === 0) {
         loop.expect(Infinity);
-        await once(this, 'work');
-        // One network read can arrive as many chunks, all within this turn of the event loop.
-        await nextTurn();
+        await once(this.events, 'work');
         continue;
       }
-      loop.expect(this.worker.config.redis.timeout);
+      loop.expect(this.settings.redisTimeout);
       try {
         const written = await this.writeFirstItems();
         for (const item of this.items.splice(0, written)) this.count(item, -1);
         this.refusal = undefined;
       } catch (error) {
         if (!(error instanceof RedisError)) throw error;
-        this.refusal = { reason: this.worker.explain(error), full: error.full };
-        warn(this.refusal.reason);
+        this.refusal = error;
+        warn(error.message);
       }
-      if (!this.crowded) this.emit('room');
+      if (!this.crowded) this.events.emit('room');
       if (this.refusal) await sleep(RETRY_MS);
     }
   }
@@ -108,22 +119,22 @@ export class IntakeQueue extends EventEmitter<{ work: []; room: [] }> {
   private async writeFirstItems(): Promise<number> {
     const [first] = this.items;
     if (first && 'cause' in first) {
-      await noteCause(this.redis, first.cause, first.certain);
+      await this.ports.noteCause(first);
       return 1;
     }
     // Two connections never share a write, since a cause always stands between them.
-    const reads: Read[] = [];
+    const reads: TimedRead[] = [];
     let bytes = 0;
     for (const item of this.items) {
       if ('cause' in item || bytes >= WRITE_BYTES) break;
       reads.push(item);
       bytes += sizeOf(item);
     }
-    this.counted = await append(this.redis, merge(reads));
+    this.counted = await this.ports.append(merge(reads));
     return reads.length;
   }
 
-  private count(item: Read | Cause, sign: 1 | -1): void {
+  private count(item: Item, sign: 1 | -1): void {
     if ('cause' in item) return;
     this.heldBytes += sign * sizeOf(item);
     this.heldTweets += sign * item.tweets;
@@ -134,17 +145,18 @@ function sizeOf({ lines }: Read): number {
   return lines.reduce((sum, line) => sum + line.length, OVERHEAD_BYTES);
 }
 
-function merge(reads: Read[]): Intake {
+function merge(reads: TimedRead[]): Intake {
   const arrivals: Arrival[] = [];
   const intake: Intake & { paid: number } = { arrivals, paid: 0 };
-  for (const { lines, tweets, at, coverage } of reads) {
+  for (const { lines, tweets, at, coverage, cutLine } of reads) {
     // Events state their time of receipt to the second, so reads of one second can share entries.
     const last = arrivals.at(-1);
     const sameSecond = last && Math.floor(last.receivedAt / SECOND) === Math.floor(at / SECOND);
     if (sameSecond) for (const line of lines) last.lines.push(line);
-    else arrivals.push({ lines: [...lines], source: 'live', receivedAt: at });
+    else arrivals.push({ lines: [...lines], origin: 'live', receivedAt: at });
     intake.paid += tweets;
     if (tweets > 0) intake.lastTweetAt = at;
+    if (cutLine) intake.cutLines = 1;
     if (coverage) intake.coverage = { ...(intake.coverage ?? coverage), until: coverage.until };
   }
   return intake;

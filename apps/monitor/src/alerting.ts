@@ -1,4 +1,4 @@
-import { CHANNEL_DEADLINE_MS, channelsOf, send, type Channel } from '@amba/alerts';
+import { CHANNEL_DEADLINE_MS, type Channel } from '@amba/alerts';
 import { DAY, MINUTE } from '@amba/common';
 import {
   advance,
@@ -7,9 +7,10 @@ import {
   type Alert,
   type Incidents,
   type Look,
+  type Policy,
 } from '@amba/health';
-import { document } from '@amba/redis';
-import { recurring, type Worker } from '@amba/worker';
+import type { Document, Log } from '@amba/ports';
+import { recurring, type Loop } from '@amba/worker';
 
 export interface AlertState {
   /** Of two copies, the later one is right. */
@@ -18,7 +19,15 @@ export interface AlertState {
   unsent: { channel: Channel; alert: Alert }[];
 }
 
-const stored = document<AlertState>('alerts');
+export interface AlertingPorts {
+  channels: Channel[];
+  send(channel: Channel, alert: Alert): Promise<void>;
+  stored: Document<AlertState>;
+  now(): number;
+  explain(error: unknown): string;
+  log: Log;
+}
+
 const MOST_UNSENT = 40;
 const GIVE_UP_AFTER_MS = 3 * DAY;
 
@@ -28,13 +37,14 @@ export class Alerting {
   private readonly failures = new Map<Channel, string>();
 
   constructor(
-    private readonly worker: Worker,
+    private readonly ports: AlertingPorts,
+    private readonly policy: Policy,
     public state: AlertState = { changedAt: 0, incidents: NO_INCIDENTS, unsent: [] },
   ) {}
 
   /** Why an alert has waited long for its channel, if one has. */
   get problem(): string | undefined {
-    const overdueAt = this.worker.redis.now() - this.worker.config.monitor.disconnectedAfter;
+    const overdueAt = this.ports.now() - this.policy.disconnectedAfter;
     const stuck = this.state.unsent.find(
       ({ channel, alert }) => alert.at < overdueAt && this.failures.has(channel),
     );
@@ -42,22 +52,22 @@ export class Alerting {
   }
 
   consider(look: Look): void {
-    const { config, log } = this.worker;
-    const { incidents, news } = advance(this.state.incidents, look, config.monitor);
+    const { channels, log } = this.ports;
+    const { incidents, news } = advance(this.state.incidents, look, this.policy);
     const unsent = this.state.unsent.filter(({ alert }) => look.now - alert.at < GIVE_UP_AFTER_MS);
     const same = JSON.stringify(incidents) === JSON.stringify(this.state.incidents);
     if (!news && same && unsent.length === this.state.unsent.length) return;
     if (news) {
       const alert = compose(news, look.now);
       log[alert.kind === 'recovered' ? 'info' : 'warn']({ text: alert.text }, alert.subject);
-      unsent.push(...channelsOf(config.alerts).map((channel) => ({ channel, alert })));
+      unsent.push(...channels.map((channel) => ({ channel, alert })));
     }
     this.change({ incidents, unsent: unsent.slice(-MOST_UNSENT) });
   }
 
   /** Takes over what another monitor has stored, unless what we hold is newer. */
   async load(): Promise<void> {
-    const saved = await stored.read(this.worker.redis);
+    const saved = await this.ports.stored.read();
     if (saved && saved.changedAt > this.state.changedAt) this.state = saved;
     this.savedAt = saved?.changedAt ?? 0;
   }
@@ -65,16 +75,15 @@ export class Alerting {
   async save(): Promise<void> {
     const { state } = this;
     if (state.changedAt === this.savedAt) return;
-    await stored.save(this.worker.redis, state);
+    await this.ports.stored.save(state);
     this.savedAt = state.changedAt;
   }
 
   /** Each channel has its own loop, so that one that is down holds up nothing else. */
-  async keepSending(channel: Channel, allowed: () => boolean): Promise<void> {
-    const { config, log, signal } = this.worker;
-    const loop = this.worker.loop();
-    const warn = recurring(log.child({ channel }), 'cannot send an alert; trying again');
-    const soonMs = config.monitor.checkEvery / 2;
+  async keepSending(loop: Loop, channel: Channel, allowed: () => boolean): Promise<void> {
+    const { signal } = loop;
+    const warn = recurring(this.ports.log, `cannot send an alert by ${channel}; trying again`);
+    const soonMs = this.policy.checkEvery / 2;
     for (let waitMs = soonMs; !signal.aborted; await loop.sleep(waitMs)) {
       let failure: string | undefined;
       // Each is tried, since a server may refuse one alert for good and take the next.
@@ -82,10 +91,10 @@ export class Alerting {
         if (signal.aborted || !allowed()) break;
         try {
           loop.expect(6 * CHANNEL_DEADLINE_MS);
-          await send(config.alerts, channel, next.alert);
+          await this.ports.send(channel, next.alert);
           this.change({ unsent: this.state.unsent.filter((item) => item !== next) });
         } catch (error) {
-          failure = this.worker.explain(error);
+          failure = this.ports.explain(error);
           this.failures.set(channel, failure);
           warn(failure);
         }
@@ -95,7 +104,7 @@ export class Alerting {
   }
 
   private change(change: Partial<AlertState>): void {
-    const changedAt = Math.max(this.worker.redis.now(), this.state.changedAt + 1);
+    const changedAt = Math.max(this.ports.now(), this.state.changedAt + 1);
     this.state = { ...this.state, ...change, changedAt };
   }
 }

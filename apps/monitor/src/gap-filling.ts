@@ -1,40 +1,57 @@
 import { MINUTE } from '@amba/common';
-import { fillGap, reasonToLeave, searchableAt, type Filler } from '@amba/gaps';
-import { viewGap } from '@amba/health';
-import { Connection, readNewGaps, saveGap, type Gap } from '@amba/redis';
-import type { Worker } from '@amba/worker';
-import { REQUEST_DEADLINE_MS, XApi, XError } from '@amba/x';
+import {
+  fillGap,
+  reasonToLeave,
+  searchableAt,
+  viewGap,
+  type Filler,
+  type Gap,
+  type GapStore,
+  type Searcher,
+} from '@amba/gaps';
+import { SourceError, type Log } from '@amba/ports';
+import type { Loop } from '@amba/worker';
+
+export interface GapFillingPorts {
+  store: GapStore;
+  /** Absent without a token. */
+  searcher?: Searcher;
+  readNewGaps(): Promise<Gap[]>;
+  leading(): boolean;
+  log: Log;
+}
 
 /** Searches for the tweets of each new gap, as far as the configuration allows unasked. */
-export async function keepFillingGaps(worker: Worker, leading: () => boolean): Promise<void> {
-  const { id, config, log, signal } = worker;
-  const loop = worker.loop();
-  // Pages are large, and must not hold up the heartbeat's connection.
-  const redis = new Connection(config);
+export async function keepFillingGaps(
+  loop: Loop,
+  ports: GapFillingPorts,
+  settings: Filler['settings'] & { monitor: { checkEvery: number } },
+): Promise<void> {
+  const { store, searcher, log } = ports;
   const pause = async (durationMs: number): Promise<void> => {
     await loop.sleep(durationMs);
-    loop.expect(4 * REQUEST_DEADLINE_MS);
+    loop.expect(MINUTE);
   };
-  const filler: Filler = { id, config, redis, api: new XApi(config, signal), signal, pause };
 
-  await loop.repeat(2 * config.monitor.checkEvery, 'cannot fill a gap yet', async () => {
-    if (!leading()) return;
+  await loop.repeat(2 * settings.monitor.checkEvery, 'cannot fill a gap yet', async () => {
+    if (!ports.leading()) return;
     const toSearch: Gap[] = [];
-    for (const gap of await readNewGaps(worker.redis)) {
-      const left = config.x.token ? reasonToLeave(gap, config) : 'the monitor has no bearer token';
-      if (left) await saveGap(redis, { ...gap, left });
+    for (const gap of await ports.readNewGaps()) {
+      const left = searcher ? reasonToLeave(gap, settings) : 'the monitor has no bearer token';
+      if (left) await store.saveGap({ ...gap, left });
       else toSearch.push(gap);
     }
     for (const gap of toSearch) {
-      if (worker.redis.now() < searchableAt(gap, config) || !leading()) continue;
+      if (!searcher || store.now() < searchableAt(gap, settings) || !ports.leading()) continue;
       await pause(0);
-      const filled = await fillGap(filler, gap.id, config.gaps.autoFillTweets).catch(
-        async (error: unknown) => {
-          if (error instanceof XError) await pause(MINUTE * config.x.timeScale);
-          throw error;
-        },
-      );
-      if (filled) log.info(viewGap(filled, redis.now()), 'searched a gap');
+      try {
+        const filler = { settings, store, searcher, signal: loop.signal, pause };
+        const filled = await fillGap(filler, gap.id, settings.gaps.autoFillTweets);
+        if (filled) log.info(viewGap(filled, store.now()), 'searched a gap');
+      } catch (error) {
+        if (error instanceof SourceError) await pause(MINUTE * settings.x.timeScale);
+        throw error;
+      }
     }
   });
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { metricsOf } from './metrics.ts';
-import { blindView, NOW, troubledView, viewWith } from './test-views.ts';
+import { blindView, NOW, troubledView, viewWith } from './view.fixture.ts';
 
 const scrape = (view, stale = false) => metricsOf({ ...view, ageMs: 0, stale });
 const seconds = NOW / 1000;

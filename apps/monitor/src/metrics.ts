@@ -1,7 +1,8 @@
 import { SECOND } from '@amba/common';
-import type { GapView, OutputStatus, Status, WorkerStatus } from '@amba/health';
+import type { GapView } from '@amba/gaps';
+import type { OutputStatus, Status, WorkerStatus } from '@amba/health';
 import { Counter, Gauge, Registry } from 'prom-client';
-import type { DatedView } from './dated-view.ts';
+import type { DatedView } from './view.ts';
 
 type Labels = Record<string, string>;
 /** What is not known has no series: a 0 would be a claim. */

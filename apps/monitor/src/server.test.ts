@@ -4,8 +4,8 @@ import { connect, Server } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { until } from '@amba/testing';
 import { expect, test, vi } from 'vitest';
-import { testServer } from './test-server.ts';
-import { blindView, NOW, troubledView, viewWith } from './test-views.ts';
+import { testServer } from './server.fixture.ts';
+import { blindView, NOW, troubledView, viewWith } from './view.fixture.ts';
 
 async function statusFor(url, host) {
   const [response] = await once(get(url, { headers: { host } }), 'response');

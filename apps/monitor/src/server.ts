@@ -2,9 +2,18 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
 import { BlockList, isIPv6, type AddressInfo } from 'node:net';
 import { duration, sleep } from '@amba/common';
-import type { Worker } from '@amba/worker';
-import type { DatedView } from './dated-view.ts';
-import type { View } from './view.ts';
+import type { Config } from '@amba/config';
+import type { Log } from '@amba/ports';
+import type { DatedView, View } from './view.ts';
+
+export interface ServerPorts {
+  view(): Promise<View>;
+  now(): number;
+  explain(error: unknown): string;
+  log: Log;
+}
+
+type Settings = Config['monitor'];
 
 interface Reply {
   status?: number;
@@ -25,25 +34,33 @@ const HEADERS = {
 };
 
 /** Serves the page, the metrics and the health check until the worker stops. */
-export async function serve(worker: Worker, view: () => Promise<View>): Promise<void> {
-  const routes = routesOf(async () => dated(await view(), worker));
+export async function serve(
+  ports: ServerPorts,
+  settings: Settings,
+  signal: AbortSignal,
+): Promise<void> {
+  const routes = routesOf(async () => dated(await ports.view(), ports.now(), settings));
   const server = createServer((request, response) => {
     void answer(request, server, routes)
-      .catch((error: unknown): Reply => ({ status: 500, body: `${worker.explain(error)}\n` }))
+      .catch((error: unknown): Reply => ({ status: 500, body: `${ports.explain(error)}\n` }))
       .then(({ status = 200, type = 'text/plain; charset=utf-8', body }) => {
         const content = { 'Content-Type': type, 'Content-Length': Buffer.byteLength(body) };
         response.writeHead(status, { ...HEADERS, ...content, Allow: 'GET, HEAD' }).end(body);
       });
   });
-  await keepTryingToListen(server, worker);
-  if (!worker.signal.aborted) await once(worker.signal, 'abort');
+  await keepTryingToListen(server, settings, ports.log, signal);
+  if (!signal.aborted) await once(signal, 'abort');
   server.close();
   server.closeAllConnections();
 }
 
 /** Watching matters more than serving, so a port that is taken never stops the monitor. */
-async function keepTryingToListen(server: Server, { config, log, signal }: Worker): Promise<void> {
-  const { host, port, checkEvery } = config.monitor;
+async function keepTryingToListen(
+  server: Server,
+  { host, port, checkEvery }: Settings,
+  log: Log,
+  signal: AbortSignal,
+): Promise<void> {
   for (let attempt = 1; !signal.aborted; attempt++) {
     try {
       await once(server.listen(port, host), 'listening');
@@ -96,9 +113,8 @@ function routesOf(view: () => Promise<DatedView>): Routes {
   ]);
 }
 
-function dated(view: View, { redis, config }: Worker): DatedView {
-  const { checkEvery, stallAfter } = config.monitor;
-  const ageMs = Math.max(0, redis.now() - view.at);
+function dated(view: View, now: number, { checkEvery, stallAfter }: Settings): DatedView {
+  const ageMs = Math.max(0, now - view.at);
   return { ...view, ageMs, stale: ageMs > checkEvery + stallAfter };
 }
 

@@ -1,30 +1,43 @@
-import { MINUTE } from '@amba/common';
-import { storedUsage } from '@amba/spending';
-import type { Worker } from '@amba/worker';
-import { REQUEST_DEADLINE_MS, XApi } from '@amba/x';
+import { describeError, MINUTE } from '@amba/common';
+import type { Config } from '@amba/config';
+import type { Document } from '@amba/ports';
+import type { UsageReading } from '@amba/spending';
+import type { Loop } from '@amba/worker';
+import { REQUEST_DEADLINE_MS, type XApi } from '@amba/x';
 
 const READ_EVERY_MS = 5 * MINUTE;
 
+export interface UsagePorts {
+  api: Pick<XApi, 'usage'>;
+  stored: Document<UsageReading>;
+  leading(): boolean;
+  now(): number;
+}
+
 /** Asks X how much of the monthly cap is used. */
-export async function keepReadingUsage(
-  worker: Worker,
-  leading: () => boolean,
-  onResult: (problem?: string) => void,
-): Promise<void> {
-  const { config, redis, signal } = worker;
-  if (!config.x.token) return;
-  const api = new XApi(config, signal);
-  const loop = worker.loop();
-  let readAt = 0;
-  await loop.repeat(config.monitor.checkEvery, "cannot read the account's usage", async () => {
-    if (!leading() || performance.now() < readAt) return;
-    readAt = performance.now() + READ_EVERY_MS * config.x.timeScale;
-    loop.expect(REQUEST_DEADLINE_MS + config.redis.timeout);
-    const usage = await api.usage().catch((error: unknown) => {
-      onResult(worker.explain(error));
-      throw error;
+export class UsageReader {
+  /** Why X gave no answer the last time. */
+  problem: string | undefined;
+
+  constructor(
+    private readonly ports: UsagePorts,
+    private readonly settings: Pick<Config, 'monitor' | 'redis' | 'x'>,
+  ) {}
+
+  async keepReading(loop: Loop): Promise<void> {
+    const { ports } = this;
+    const { monitor, redis, x } = this.settings;
+    let readAt = 0;
+    await loop.repeat(monitor.checkEvery, "cannot read the account's usage", async () => {
+      if (!ports.leading() || performance.now() < readAt) return;
+      readAt = performance.now() + READ_EVERY_MS * x.timeScale;
+      loop.expect(REQUEST_DEADLINE_MS + redis.timeout);
+      const usage = await ports.api.usage().catch((error: unknown) => {
+        this.problem = describeError(error);
+        throw error;
+      });
+      this.problem = undefined;
+      await ports.stored.save({ ...usage, at: ports.now() });
     });
-    onResult();
-    await storedUsage.save(redis, { ...usage, at: redis.now() });
-  });
+  }
 }

@@ -1,5 +1,4 @@
-import type { Incident, Problem, Status } from '@amba/health';
-import type { Sample } from '@amba/redis';
+import type { Incident, Problem, Sample, Status } from '@amba/health';
 
 /** What the monitor knows, for its page, metrics and health check. */
 export interface View {
@@ -13,4 +12,11 @@ export interface View {
   incidents: Incident[];
   /** Oldest first. */
   samples: Sample[];
+}
+
+/** A view as it is served. Only the monitor has the clock to tell how old it is. */
+export interface DatedView extends View {
+  ageMs: number;
+  /** The monitor's next look is overdue, so nothing here may be taken for the present. */
+  stale: boolean;
 }

@@ -1,8 +1,8 @@
-import { createdAt, readLine, type ReceivedTweet, type Tweet } from '@amba/tweets';
 import { matchesTags, type Format } from '@amba/formats';
-import type { Refusal, SinkRecord } from '@amba/ports';
+import type { DeadLetter, Entry, Refusal, SinkRecord } from '@amba/ports';
+import type { Claim, Settlement } from '@amba/redis';
 import { plainTag } from '@amba/rules';
-import type { Claim, DeadLetter, Entry, Settlement } from '@amba/redis';
+import { createdAt, readLine, type ReceivedTweet, type Tweet } from '@amba/tweets';
 
 export interface Mapping {
   name: string;
@@ -75,7 +75,7 @@ export class Batch {
     const { receivedAt } = entry;
     // Taken first, since a user's transformer may change the tweet.
     const key = tweet.id;
-    if (entry.source === 'live') this.noteLive(tweet, receivedAt);
+    if (entry.origin === 'live') this.noteLive(tweet, receivedAt);
     if (!matchesTags(tweet, this.output.tags)) return this.count('skipped');
     return { tweet, line, receivedAt, key, index };
   }

@@ -1,4 +1,5 @@
-import { declareOutputs, readServerInfo, type Activity } from '@amba/redis';
+import type { Activity } from '@amba/health';
+import { declareOutputs, readServerInfo } from '@amba/redis';
 import type { Worker } from '@amba/worker';
 import { Relay } from './relay.ts';
 import { affordableWindow } from './repeat-window.ts';

@@ -1,15 +1,9 @@
 import { SECOND } from '@amba/common';
 import type { OutputConfig } from '@amba/config';
+import type { OutputReport } from '@amba/health';
 import { createSink, loadFormat } from '@amba/outputs';
-import type { Sink } from '@amba/ports';
-import {
-  Connection,
-  declareOutputs,
-  OutputQueue,
-  RedisError,
-  type Entry,
-  type OutputReport,
-} from '@amba/redis';
+import type { Entry, Sink } from '@amba/ports';
+import { Connection, declareOutputs, OutputQueue, RedisError } from '@amba/redis';
 import { recurring, type Loop, type Worker } from '@amba/worker';
 import { Batch, type Mapping } from './batch.ts';
 

@@ -7,7 +7,7 @@ const INTERVAL_MS = 4;
 
 /** Stream lines for the publishers preset. The same seed gives the same bytes. */
 export function* generate(count: number, seed: number): Generator<string> {
-  const rules = packRules([{ preset: 'publishers' }], { maxLength: 1024, maxCount: 1000 }).map(
+  const rules = packRules([{ preset: 'publishers' }], { ruleLength: 1024, ruleCount: 1000 }).map(
     (rule, index) => activate({ ...rule, id: snowflake(START_AT, index) }),
   );
   for (let sequence = 0; sequence < count; sequence++) {

@@ -5,7 +5,7 @@ import type { ServerResponse } from 'node:http';
 import { setImmediate as breathe } from 'node:timers/promises';
 import * as z from 'zod';
 import type { Account } from './account.ts';
-import { Connection } from './connection.ts';
+import { Subscriber } from './subscriber.ts';
 import { streamLine } from './render.ts';
 import { accept, invalid, refuse } from './replies.ts';
 import type { Timeline } from './timeline.ts';
@@ -40,7 +40,7 @@ const streamQuery = z.strictObject({
 
 /** Posts tweets, and writes them to the one connection if there is one. */
 export class Stream {
-  connection?: Connection;
+  connection?: Subscriber;
   /** Until then X goes on counting a connection that is gone. */
   ghostUntil = 0;
   private replay?: Buffer;
@@ -67,7 +67,7 @@ export class Stream {
     if (this.isTaken) refuse('too-many-connections');
 
     const offered = response.req.headers['accept-encoding']?.includes('gzip') ?? false;
-    const connection = new Connection(response, keepAliveMs, gzip && offered);
+    const connection = new Subscriber(response, keepAliveMs, gzip && offered);
     this.connection = connection;
     response.once('close', () => {
       if (this.connection === connection) this.connection = undefined;
@@ -125,7 +125,7 @@ export class Stream {
   }
 
   /** Posts a tweet, of which the connection gets only the first half. */
-  cutLine(connection: Connection): void {
+  cutLine(connection: Subscriber): void {
     const { bytes } = toBatch(this.create(1));
     connection.cut(bytes.subarray(0, bytes.length >> 1));
   }
@@ -153,7 +153,7 @@ export class Stream {
     }
   }
 
-  private async sendReplay(connection: Connection, bytes: Buffer): Promise<void> {
+  private async sendReplay(connection: Subscriber, bytes: Buffer): Promise<void> {
     for (let start = 0; start < bytes.length && connection.flowing;) {
       // In whole lines, since keep-alives and live tweets go between the writes.
       const end = bytes.indexOf('\n', start + 2 ** 16) + 1 || bytes.length;
@@ -162,7 +162,7 @@ export class Stream {
     }
   }
 
-  private async sendAll(connection: Connection, batches: Iterable<Batch>): Promise<number> {
+  private async sendAll(connection: Subscriber, batches: Iterable<Batch>): Promise<number> {
     let sent = 0;
     for (const batch of batches) {
       if (!(await this.send(connection, batch))) break;
@@ -172,7 +172,7 @@ export class Stream {
     return sent;
   }
 
-  private async send(connection: Connection, { bytes, sequences }: Batch): Promise<boolean> {
+  private async send(connection: Subscriber, { bytes, sequences }: Batch): Promise<boolean> {
     const sentAt = preciseNow();
     if (!(await connection.write(bytes))) return false;
     for (const sequence of sequences) this.timeline.markSent(sequence, sentAt);

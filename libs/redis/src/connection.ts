@@ -1,15 +1,31 @@
 import { describeError, UserError } from '@amba/common';
-import { requireRedisUrl, type Config } from '@amba/config';
 import { Redis } from 'ioredis';
 
 export type Argument = string | number | Buffer;
 
 /** Redis could not be reached, or refused. The message names the cause. */
 export class RedisError extends UserError {
-  get full(): boolean {
-    return this.message.includes('OOM ');
+  constructor(
+    message: string,
+    readonly kind: 'unreachable' | 'full' | 'refused',
+  ) {
+    super(message);
   }
 }
+
+export interface RedisSettings {
+  redis: { url?: string; ca?: string; timeout: number };
+}
+
+/** The same functions without their first parameter, the connection. */
+type Bound<Functions> = {
+  [Name in keyof Functions]: Functions[Name] extends (
+    redis: Connection,
+    ...rest: infer Rest
+  ) => infer Result
+    ? (...rest: Rest) => Result
+    : never;
+};
 
 /**
  * Marks Lua source as a script that runs even when Redis is full, so that workers can still
@@ -34,8 +50,13 @@ export class Connection {
   private socketError: Error | undefined;
 
   /** `blockMs` is the longest that a command on this connection asks Redis to wait. */
-  constructor({ redis }: Pick<Config, 'redis'>, blockMs = 0) {
-    const url = requireRedisUrl({ redis });
+  constructor({ redis }: RedisSettings, blockMs = 0) {
+    const { url } = redis;
+    if (!url) {
+      throw new UserError(
+        'REDIS_URL is not set, and no "amba-twitter up" or "demo" is running in this folder.',
+      );
+    }
     this.client = new Redis(url, {
       protocol: 2,
       lazyConnect: true,
@@ -60,7 +81,8 @@ export class Connection {
       return await command(this.client);
     } catch (error) {
       const { host, port } = this.client.options;
-      throw new RedisError(`Redis at ${host}:${port}: ${this.explain(error)}`);
+      const [kind, cause] = this.explain(error);
+      throw new RedisError(`Redis at ${host}:${port}: ${cause}`, kind);
     }
   }
 
@@ -73,10 +95,16 @@ export class Connection {
     await this.script(WRITE, [JSON.stringify(commands.map((command) => command.map(String)))]);
   }
 
-  /** The time on Redis's clock, which all workers share, as of the last `setClock`. */
-  now(): number {
-    return Date.now() + clockOffsetMs;
+  /** Makes a port out of this library's functions: they then run on this connection. */
+  bind<Functions extends Record<string, (redis: Connection, ...rest: never[]) => unknown>>(
+    functions: Functions,
+  ): Bound<Functions> {
+    const bound = Object.entries(functions).map(([name, call]) => [name, call.bind(null, this)]);
+    return Object.fromEntries(bound) as Bound<Functions>;
   }
+
+  /** The time on Redis's clock, which all workers share, as of the last `setClock`. */
+  readonly now = (): number => Date.now() + clockOffsetMs;
 
   setClock(redisTime: number): void {
     clockOffsetMs = redisTime - Date.now();
@@ -90,22 +118,24 @@ export class Connection {
     this.client.disconnect();
   }
 
-  private explain(error: unknown): string {
+  private explain(error: unknown): [RedisError['kind'], cause: string] {
     const { name, previousErrors } = error as { name: string; previousErrors?: Error[] };
     if (name === 'ReplyError') {
       const reply = describeError(previousErrors?.[0] ?? error);
       // Older servers cannot read the first line of our scripts.
-      return reply.includes("near '#'") ? 'version 7.0 or later is needed' : reply;
+      if (reply.includes("near '#'")) return ['refused', 'version 7.0 or later is needed'];
+      // A reply begins with Redis's error code.
+      return [reply.startsWith('OOM ') ? 'full' : 'refused', reply];
     }
     // ioredis words a lost connection as a retry limit; the socket knows the real cause.
-    if (this.socketError) return describeError(this.socketError);
-    return name === 'MaxRetriesPerRequestError' ? 'the connection was lost' : describeError(error);
+    const lost = name === 'MaxRetriesPerRequestError' && 'the connection was lost';
+    return ['unreachable', describeError(this.socketError ?? (lost || error))];
   }
 }
 
 /** For commands: opens a connection, uses it and closes it. */
 export async function withRedis<T>(
-  config: Pick<Config, 'redis'>,
+  config: RedisSettings,
   use: (redis: Connection) => Promise<T>,
 ): Promise<T> {
   const redis = new Connection(config);

@@ -1,15 +1,6 @@
+import type { DeadLetter } from '@amba/ports';
 import { lua, type Connection } from './connection.ts';
 import { KEYS } from './keys.ts';
-
-/** A line that could not become a record, kept with its bytes. */
-export interface DeadLetter {
-  id: string;
-  reason: string;
-  receivedAt: number;
-  /** The output that could not take it. Absent when the line itself is broken. */
-  output?: string;
-  line: Buffer;
-}
 
 /** Lua's JSON reader refuses half of a surrogate pair, which a cut message can end in. */
 const wellFormed = (text: string): string => Buffer.from(text).toString();

@@ -1,22 +1,9 @@
-import type { Argument } from './connection.ts';
-
-/** Only `live` lines count for the monitor; `live` and `search` lines are paid for. */
-export type Source = 'live' | 'search' | 'import' | 'replay';
-
-/** Lines that arrived together, exactly as they arrived. */
-export interface Arrival {
-  lines: Buffer[];
-  source: Source;
-  receivedAt: number;
-}
-
-export interface Entry extends Arrival {
-  id: string;
-  /** Set when the lines are meant for one output alone. */
-  output?: string;
-  /** Why the entry cannot be read. Its one line then holds whatever it did contain. */
-  fault?: string;
-}
+import type { Arrival, Entry, Intake, Origin } from '@amba/ports';
+import type { Received } from '@amba/spending';
+import { lua, type Argument, type Connection } from './connection.ts';
+import { ADD_GAP } from './gaps.ts';
+import { KEYS } from './keys.ts';
+import { periods } from './received.ts';
 
 export type RawEntry = [id: Buffer, fields: Buffer[] | null];
 
@@ -25,9 +12,51 @@ const ENTRY_BYTES = 64 * 1024;
 const ENTRY_LINES = 100;
 const LF = Buffer.from('\n');
 
+// A gap is any hole between what Redis knows to be covered and what the fetcher now covers. That
+// one comparison finds disconnections, crashes, reboots and writes that Redis itself has lost.
+const RECORD = lua(`${ADD_GAP}
+local intake = cjson.decode(ARGV[1])
+redis.call('HINCRBY', '${KEYS.totals}', 'lines', intake.lines)
+if intake.cutLines then redis.call('HINCRBY', '${KEYS.totals}', 'cutLines', intake.cutLines) end
+if intake.lastTweetAt then redis.call('HSET', '${KEYS.totals}', 'lastTweetAt', intake.lastTweetAt) end
+local coverage = intake.coverage
+if coverage then
+  local known = redis.call('HMGET', '${KEYS.coverage}', 'until', 'cause', 'later', 'forBudget')
+  local covered = tonumber(known[1])
+  if covered and covered < coverage.from then
+    local cause = (known[2] or 'Redis lost its latest writes') .. (known[3] and '; then ' .. known[3] or '')
+    addGap({startAt = covered, endAt = coverage.from, cause = cause,
+      backfilled = coverage.backfilled, forBudget = known[4] and true or nil})
+  end
+  if known[2] then redis.call('HDEL', '${KEYS.coverage}', 'cause', 'later', 'forBudget') end
+  redis.call('HSET', '${KEYS.coverage}', 'until', math.max(covered or 0, coverage['until']))
+end
+return {
+  redis.call('HINCRBY', '${KEYS.received}', ARGV[2], intake.paid or 0),
+  redis.call('HINCRBY', '${KEYS.received}', ARGV[3], intake.paid or 0),
+}`);
+
+/** Appends the lines and updates what is known about them, all or nothing. Fails when Redis is full. */
+export async function append(redis: Connection, { arrivals, ...facts }: Intake): Promise<Received> {
+  const lines = arrivals.reduce((sum, arrival) => sum + arrival.lines.length, 0);
+  const args = [JSON.stringify({ lines, ...facts }), ...periods(redis.now())];
+  const [today, thisMonth] = await (lines === 0
+    ? redis.script<[number, number]>(RECORD, args)
+    : redis.run(async (client) => {
+        const transaction = client.multi();
+        for (const fields of arrivals.flatMap(encodeEntries)) {
+          transaction.xadd(KEYS.lines, '*', ...fields);
+        }
+        const replies = (await transaction.eval(RECORD, 0, ...args).exec()) ?? [];
+        for (const [error] of replies) if (error) throw error;
+        return replies.at(-1)?.[1] as [number, number];
+      }));
+  return { today, thisMonth };
+}
+
 /** The field lists of the stream entries that hold an arrival. */
-export function encodeEntries({ lines, source, receivedAt }: Arrival): Argument[][] {
-  const labels = ['source', source, 'at', receivedAt];
+function encodeEntries({ lines, origin, receivedAt }: Arrival): Argument[][] {
+  const labels = ['source', origin, 'at', receivedAt];
   const groups: Buffer[][] = [];
   let group: Buffer[] = [];
   let bytes = Infinity;
@@ -45,13 +74,13 @@ export function encodeEntries({ lines, source, receivedAt }: Arrival): Argument[
 /** An entry that someone deleted before its delivery has no fields, and gives no lines. */
 export function decodeEntry([rawId, fields]: RawEntry): Entry {
   const id = rawId.toString();
-  const entry: Entry = { id, lines: [], source: 'live', receivedAt: entryTime(id) };
+  const entry: Entry = { id, lines: [], origin: 'live', receivedAt: entryTime(id) };
   if (!fields) return entry;
   for (let at = 0; at < fields.length; at += 2) {
     const name = fields[at]!.toString();
     const value = fields[at + 1]!;
     if (name === 'lines') entry.lines = splitLines(value);
-    else if (name === 'source') entry.source = value.toString() as Source;
+    else if (name === 'source') entry.origin = value.toString() as Origin;
     else if (name === 'at') entry.receivedAt = Number(value.toString()) || entry.receivedAt;
     else if (name === 'output') entry.output = value.toString();
   }

@@ -1,55 +1,24 @@
+import { isSearched, type Gap, type GapCause } from '@amba/gaps';
 import { lua, type Connection } from './connection.ts';
 import { KEYS } from './keys.ts';
 
-/** One search that is still to be made for a gap. */
-export interface GapQuery {
-  query: string;
-  rule: { id: string; tag?: string };
-  nextToken?: string;
-}
-
-/** An interval without a working connection, and how far its filling has come. */
-export interface Gap {
-  id: number;
-  startAt: number;
-  endAt: number;
-  cause: string;
-  /** X sent the whole interval again when the fetcher reconnected. */
-  backfilled?: boolean;
-  search?: {
-    /** Where the searched window starts; page tokens are tied to it. */
-    fromAt: number;
-    remaining: GapQuery[];
-    pages: number;
-    found: number;
-    /** What search cannot supply, in words. */
-    missed: string[];
-  };
-  /** Why the last try at filling failed. Another follows. */
-  setback?: string;
-  /** Why nothing more is searched unless the user asks. */
-  left?: string;
-}
-
-/** Every query planned for the gap has been followed to its last page. */
-export function isSearched({ search }: Gap): boolean {
-  return search?.remaining.length === 0;
-}
-
 export const ADD_GAP = `
-local function addGap(startAt, endAt, cause, backfilled)
-  local id = redis.call('HINCRBY', '${KEYS.totals}', 'gaps', 1)
-  local gap = {id = id, startAt = startAt, endAt = endAt, cause = cause, backfilled = backfilled}
-  redis.call('HSET', '${KEYS.gaps}', id, cjson.encode(gap))
-  if not backfilled then redis.call('ZADD', '${KEYS.gapsToJudge}', id, id) end
+local function addGap(gap)
+  gap.id = redis.call('HINCRBY', '${KEYS.totals}', 'gaps', 1)
+  redis.call('HSET', '${KEYS.gaps}', gap.id, cjson.encode(gap))
+  if not gap.backfilled then redis.call('ZADD', '${KEYS.newGaps}', gap.id, gap.id) end
 end`;
 
-export async function addGap(
-  redis: Connection,
-  { startAt, endAt, cause }: Pick<Gap, 'startAt' | 'endAt' | 'cause'>,
-): Promise<void> {
-  const script = lua(`${ADD_GAP} addGap(tonumber(ARGV[1]), tonumber(ARGV[2]), ARGV[3])`);
-  await redis.script(script, [startAt, endAt, cause]);
+export async function addGap(redis: Connection, gap: Omit<Gap, 'id'>): Promise<void> {
+  await redis.script(lua(`${ADD_GAP} addGap(cjson.decode(ARGV[1]))`), [JSON.stringify(gap)]);
+}
+
+/** Format 1 has no `forBudget`, and says this in the cause. */
+const FORMAT_1_BUDGET = 'the budget of tweets is spent';
+
+export function decodeGap(json: string): Gap {
+  const gap = JSON.parse(json) as Gap;
+  return gap.cause.includes(FORMAT_1_BUDGET) ? { ...gap, forBudget: true } : gap;
 }
 
 /** Saves progress. A gap that is left or fully searched is no longer offered by `readNewGaps`. */
@@ -57,22 +26,39 @@ export async function saveGap(redis: Connection, gap: Gap): Promise<void> {
   const judged = gap.left !== undefined || isSearched(gap);
   await redis.write(
     ['HSET', KEYS.gaps, gap.id, JSON.stringify(gap)],
-    ...(judged ? [['ZREM', KEYS.gapsToJudge, gap.id]] : []),
+    ...(judged ? [['ZREM', KEYS.newGaps, gap.id]] : []),
   );
 }
 
 export async function readGaps(redis: Connection, ids: (number | string)[]): Promise<Gap[]> {
   if (ids.length === 0) return [];
   const gaps = await redis.run((client) => client.hmget(KEYS.gaps, ...ids.map(String)));
-  return gaps.flatMap((json) => (json ? [JSON.parse(json) as Gap] : []));
+  return gaps.flatMap((json) => (json ? [decodeGap(json)] : []));
 }
 
 /** The oldest gaps that automatic filling has not finished with. */
 export async function readNewGaps(redis: Connection): Promise<Gap[]> {
-  return readGaps(redis, await redis.run((client) => client.zrange(KEYS.gapsToJudge, '0', '99')));
+  return readGaps(redis, await redis.run((client) => client.zrange(KEYS.newGaps, '0', '99')));
 }
 
 export async function readAllGaps(redis: Connection): Promise<Gap[]> {
   const gaps = await redis.run((client) => client.hvals(KEYS.gaps));
-  return gaps.map((json) => JSON.parse(json) as Gap).sort((a, b) => a.id - b.id);
+  return gaps.map(decodeGap).sort((a, b) => a.id - b.id);
+}
+
+const NOTE_CAUSE = lua(`
+local cause, guessed, forBudget = ARGV[1], ARGV[2] == 'true', ARGV[3] == 'true'
+redis.call('HSETNX', '${KEYS.coverage}', 'cause', cause)
+if not guessed and redis.call('HGET', '${KEYS.coverage}', 'cause') ~= cause then
+  redis.call('HSET', '${KEYS.coverage}', 'later', cause)
+end
+if forBudget then redis.call('HSET', '${KEYS.coverage}', 'forBudget', 1) end`);
+
+/** Says why there is no connection. The gap keeps its first cause and its latest. */
+export async function noteCause(redis: Connection, why: GapCause): Promise<void> {
+  await redis.script(NOTE_CAUSE, [why.cause, String(why.guessed), String(why.forBudget)]);
+}
+
+export async function readCoveredUntil(redis: Connection): Promise<number | undefined> {
+  return Number(await redis.run((client) => client.hget(KEYS.coverage, 'until'))) || undefined;
 }

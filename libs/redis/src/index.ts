@@ -1,13 +1,21 @@
 export { Connection, RedisError, withRedis } from './connection.ts';
 export * from './dead-letters.ts';
 export * from './documents.ts';
-export type { Arrival, Entry } from './entries.ts';
-export { addGap, isSearched, readAllGaps, readGaps, readNewGaps, saveGap } from './gaps.ts';
-export type { Gap, GapQuery } from './gaps.ts';
+export { append } from './entries.ts';
+export {
+  addGap,
+  noteCause,
+  readAllGaps,
+  readCoveredUntil,
+  readGaps,
+  readNewGaps,
+  saveGap,
+} from './gaps.ts';
+export * from './gap-store.ts';
 export { declareOutputs } from './groups.ts';
-export * from './intake.ts';
 export * from './leases.ts';
 export * from './output-queue.ts';
+export { readReceived } from './received.ts';
 export * from './samples.ts';
 export * from './server.ts';
 export * from './snapshot.ts';

@@ -1,11 +1,6 @@
+import type { Lease } from '@amba/ports';
 import { lua, type Connection } from './connection.ts';
 import { KEYS } from './keys.ts';
-
-export interface Lease {
-  name: string;
-  holder: string;
-  lengthMs: number;
-}
 
 const HOLD = lua(`
 local holder = redis.call('GET', ARGV[1])
@@ -16,11 +11,12 @@ return 1`);
 const RELEASE = lua(`
 if redis.call('GET', ARGV[1]) == ARGV[2] then redis.call('DEL', ARGV[1]) end`);
 
-/** Takes or renews the lease. False when another holds it. */
-export async function holdLease(redis: Connection, lease: Lease): Promise<boolean> {
-  return (await redis.script(HOLD, [KEYS.lease + lease.name, lease.holder, lease.lengthMs])) === 1;
-}
-
-export async function releaseLease(redis: Connection, lease: Lease): Promise<void> {
-  await redis.script(RELEASE, [KEYS.lease + lease.name, lease.holder]);
+export function lease(redis: Connection, name: string, holder: string, lengthMs: number): Lease {
+  const args = [KEYS.lease + name, holder, lengthMs];
+  return {
+    lengthMs,
+    hold: async () => (await redis.script(HOLD, args)) === 1,
+    // If Redis is away, the lease runs out by itself.
+    release: () => redis.script<void>(RELEASE, args).catch(() => undefined),
+  };
 }

@@ -1,6 +1,7 @@
+import type { DeadLetter, Entry } from '@amba/ports';
 import { lua, type Connection } from './connection.ts';
-import { encodeDeadLetter, type DeadLetter } from './dead-letters.ts';
-import { decodeEntry, type Entry, type RawEntry } from './entries.ts';
+import { encodeDeadLetter } from './dead-letters.ts';
+import { decodeEntry, type RawEntry } from './entries.ts';
 import { GROUPS, TRIM } from './groups.ts';
 import { KEYS } from './keys.ts';
 
@@ -79,7 +80,7 @@ const RESCUE = lua(`${GROUPS}
 local output, me, goneAfterMs, rescued = ARGV[1], ARGV[2], tonumber(ARGV[3]), 0
 for _, list in ipairs(redis.call('XINFO', 'CONSUMERS', '${KEYS.lines}', output)) do
   local name = record(list).name
-  local beatAt = string.match(redis.call('HGET', '${KEYS.reports}', name) or '', '"beatAt":(%d+)')
+  local beatAt = string.match(redis.call('HGET', '${KEYS.heartbeats}', name) or '', '"beatAt":(%d+)')
   if name ~= me and now - (beatAt or 0) > goneAfterMs then
     local pending = redis.call('XPENDING', '${KEYS.lines}', output, '-', '+', 1000, name)
     for _, entry in ipairs(pending) do

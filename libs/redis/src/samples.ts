@@ -1,12 +1,6 @@
+import type { Sample } from '@amba/health';
 import type { Connection } from './connection.ts';
 import { KEYS } from './keys.ts';
-
-/** One point of the status page's chart. `delivered` is a running total. */
-export interface Sample {
-  at: number;
-  delivered: number;
-  backlog: number;
-}
 
 const KEPT_SAMPLES = 720;
 

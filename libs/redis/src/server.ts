@@ -1,13 +1,5 @@
+import type { ServerInfo } from '@amba/health';
 import type { Connection } from './connection.ts';
-
-export interface ServerInfo {
-  version: string;
-  usedBytes: number;
-  /** `maxmemory`, or the machine's memory where that is not set; 0 when neither is known. */
-  limitBytes: number;
-  evictionPolicy: string;
-  appendOnly: boolean;
-}
 
 /** Reads INFO, which hosted servers allow where they deny CONFIG. */
 export async function readServerInfo(redis: Connection): Promise<ServerInfo> {

@@ -1,51 +1,22 @@
 import { sleep } from '@amba/common';
+import type { Observation, OutputState, Heartbeat, WorkerRecord, Snapshot } from '@amba/health';
+import type { UsageReading } from '@amba/spending';
 import { lua, type Connection } from './connection.ts';
+import { document } from './documents.ts';
 import { entryTime } from './entries.ts';
-import type { Gap } from './gaps.ts';
+import { decodeGap } from './gaps.ts';
 import { GROUPS } from './groups.ts';
-import { periods, type Received } from './intake.ts';
 import { KEYS } from './keys.ts';
-import type { Report, Slot } from './workers.ts';
-
-export interface OutputState {
-  name: string;
-  /** Lines that this output has yet to finish. */
-  backlog: number;
-  /** When the oldest of them reached Redis. */
-  waitingSince?: number;
-  /** `delivered`, `repeats`, `skipped`, `lost`, `rule:<tag>`, `notice:<kind>`, and latest values. */
-  counts: Record<string, number>;
-}
-
-/** The whole pipeline at one instant of Redis's clock. */
-export interface Snapshot {
-  at: number;
-  /** When this Redis was first used. A change means that it lost its data. */
-  createdAt: number;
-  slots: Slot[];
-  reports: Report[];
-  /** The ids of workers whose records cannot be read. */
-  corrupt: string[];
-  outputs: OutputState[];
-  /** The largest backlog of any output, or all lines while no parser has ever run. */
-  backlog: number;
-  received: Received;
-  lastTweetAt?: number;
-  cutLines: number;
-  deadLetters: number;
-  coverage: { until?: number; cause?: string };
-  gapCount: number;
-  recentGaps: Gap[];
-  retired?: { name: string; at: number; undelivered: number };
-}
+import { periods } from './received.ts';
+import { readServerInfo } from './server.ts';
 
 type Fields = Record<string, string | undefined>;
 type Pairs = string[];
 type Reply = [
   at: number,
   totals: Pairs,
-  slots: Pairs,
-  reports: Pairs,
+  workers: Pairs,
+  heartbeats: Pairs,
   coverage: Pairs,
   outputs: [name: string, oldestId: string | null, counts: Pairs][],
   received: (string | null)[],
@@ -69,8 +40,8 @@ end
 return {
   now,
   redis.call('HGETALL', '${KEYS.totals}'),
-  redis.call('HGETALL', '${KEYS.slots}'),
-  redis.call('HGETALL', '${KEYS.reports}'),
+  redis.call('HGETALL', '${KEYS.workers}'),
+  redis.call('HGETALL', '${KEYS.heartbeats}'),
   redis.call('HGETALL', '${KEYS.coverage}'),
   outputs,
   redis.call('HMGET', '${KEYS.received}', ARGV[1], ARGV[2]),
@@ -78,23 +49,44 @@ return {
   gaps,
 }`);
 
+export async function observe(redis: Connection): Promise<Observation> {
+  const [snapshot, server, usage] = await Promise.all([
+    readSnapshot(redis),
+    readServerInfo(redis),
+    document<UsageReading>(redis, 'usage').read(),
+  ]);
+  return { snapshot, server, usage };
+}
+
 export async function readSnapshot(redis: Connection): Promise<Snapshot> {
   const reply = await redis.script<Reply>(READ, periods(redis.now()));
-  const [at, rawTotals, rawSlots, rawReports, rawCoverage, groups, received, deadLetters, gaps] =
-    reply;
+  const [
+    at,
+    rawTotals,
+    rawWorkers,
+    rawHeartbeats,
+    rawCoverage,
+    groups,
+    received,
+    deadLetters,
+    gaps,
+  ] = reply;
   redis.setClock(at);
   const totals = fieldsOf(rawTotals);
   const coverage = fieldsOf(rawCoverage);
   const lines = Number(totals.lines ?? 0);
   const outputs = groups.map((group) => outputState(group, lines));
-  const slots = heartbeats<Slot>(rawSlots, (slot) => Array.isArray(slot.history));
-  const reports = heartbeats<Report>(rawReports, (report) => typeof report.dueAt === 'number');
+  const workers = readable<WorkerRecord>(rawWorkers, (record) => Array.isArray(record.history));
+  const heartbeats = readable<Heartbeat>(
+    rawHeartbeats,
+    (heartbeat) => typeof heartbeat.dueAt === 'number',
+  );
   return {
     at,
     createdAt: Number(totals.createdAt),
-    slots: slots.readable.sort((a, b) => (a.id < b.id ? -1 : 1)),
-    reports: reports.readable,
-    corrupt: [...slots.corrupt, ...reports.corrupt],
+    workers: workers.records.sort((a, b) => (a.id < b.id ? -1 : 1)),
+    heartbeats: heartbeats.records,
+    corrupt: [...workers.corrupt, ...heartbeats.corrupt],
     outputs,
     backlog: outputs.length > 0 ? Math.max(...outputs.map(({ backlog }) => backlog)) : lines,
     received: { today: Number(received[0]), thisMonth: Number(received[1]) },
@@ -106,7 +98,7 @@ export async function readSnapshot(redis: Connection): Promise<Snapshot> {
       cause: coverage.later ? `${coverage.cause}; then ${coverage.later}` : coverage.cause,
     },
     gapCount: Number(totals.gaps ?? 0),
-    recentGaps: gaps.flatMap((json) => (json ? [JSON.parse(json) as Gap] : [])),
+    recentGaps: gaps.flatMap((json) => (json ? [decodeGap(json)] : [])),
     retired: totals.retired ? (JSON.parse(totals.retired) as Snapshot['retired']) : undefined,
   };
 }
@@ -128,22 +120,22 @@ function outputState([name, oldestId, pairs]: Reply[5][number], lines: number): 
   };
 }
 
-function heartbeats<T extends { id: string; beatAt: number }>(
+function readable<T extends { id: string; beatAt: number }>(
   pairs: Pairs,
   isWhole: (record: T) => boolean,
-): { readable: T[]; corrupt: string[] } {
-  const readable: T[] = [];
+): { records: T[]; corrupt: string[] } {
+  const records: T[] = [];
   const corrupt: string[] = [];
   for (const [id, json] of Object.entries(fieldsOf(pairs))) {
     try {
       const record = JSON.parse(json ?? '') as T;
-      if (record.id === id && record.beatAt > 0 && isWhole(record)) readable.push(record);
+      if (record.id === id && record.beatAt > 0 && isWhole(record)) records.push(record);
       else corrupt.push(id);
     } catch {
       corrupt.push(id);
     }
   }
-  return { readable, corrupt };
+  return { records, corrupt };
 }
 
 /** Bulk work waits while this many lines do, so that live tweets are never far back in the queue. */

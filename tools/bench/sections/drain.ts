@@ -46,7 +46,7 @@ async function drainRate(pipeline: Pipeline, lines: Buffer[], parsers: number): 
   await withRedis(pipeline.config, async (redis) => {
     for (let at = 0; at < lines.length; at += LINES_PER_WRITE) {
       const some = lines.slice(at, at + LINES_PER_WRITE);
-      await append(redis, { arrivals: [{ lines: some, source: 'live', receivedAt: Date.now() }] });
+      await append(redis, { arrivals: [{ lines: some, origin: 'live', receivedAt: Date.now() }] });
     }
   });
   for (let started = 0; started < parsers; started++) pipeline.start(['run', 'parser']);

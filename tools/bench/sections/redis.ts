@@ -29,7 +29,7 @@ function bytesPerTweet({ pipeline }: Stand, lines: Buffer[], together: number): 
     const before = await readServerInfo(connection);
     for (let at = 0; at < lines.length; at += together) {
       const arrival = { lines: lines.slice(at, at + together), receivedAt: Date.now() };
-      await append(connection, { arrivals: [{ ...arrival, source: 'live' }] });
+      await append(connection, { arrivals: [{ ...arrival, origin: 'live' }] });
     }
     return ((await readServerInfo(connection)).usedBytes - before.usedBytes) / lines.length;
   });

@@ -1,4 +1,5 @@
 import { isoSeconds, UserError } from '@amba/common';
+import type { DeadLetter } from '@amba/ports';
 import {
   listDeadLetters,
   purgeDeadLetters,
@@ -7,7 +8,6 @@ import {
   replayDeadLetters,
   withRedis,
   type Connection,
-  type DeadLetter,
 } from '@amba/redis';
 import { targetConfig, type TargetFlags } from '../running.ts';
 import { confirm, plain, print } from '../terminal.ts';

@@ -1,3 +1,4 @@
+import { xSettings } from '@amba/config';
 import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { channelsOf, checkMail, send } from '@amba/alerts';
@@ -42,13 +43,13 @@ export async function doctor(flags: TargetFlags & { sendTest?: boolean }): Promi
 }
 
 async function checkRules(config: Config): Promise<Finding> {
-  const api = new XApi(config);
+  const api = new XApi(xSettings(config));
   if (config.rules.length === 0) {
     const { length } = await api.listRules();
     if (length === 0) throw new XError('no-rules');
     return { ok: `X takes the token; the account's rules (${length}) are used as they are` };
   }
-  const plan = await planFor(api, config);
+  const plan = await planFor(api);
   await checkPlan(api, plan);
   const { add, remove, foreign } = plan;
   const notes = [

@@ -1,8 +1,18 @@
 import { randomUUID } from 'node:crypto';
-import { duration, grouped, isoSeconds, sleep, UserError } from '@amba/common';
-import { fillGap, planSearch, searchableAt, windowEnd, type Filler } from '@amba/gaps';
-import { judgeWorkers, openGap, tweets, viewGap, type GapView } from '@amba/health';
-import { readAllGaps, readSnapshot, withRedis, type Gap } from '@amba/redis';
+import { duration, grouped, isoSeconds, sleep, tweets, UserError } from '@amba/common';
+import { xSettings } from '@amba/config';
+import {
+  fillGap,
+  planSearch,
+  searchableAt,
+  viewGap,
+  windowEnd,
+  type Filler,
+  type Gap,
+  type GapView,
+} from '@amba/gaps';
+import { judgeWorkers, openGap } from '@amba/health';
+import { gapStore, readAllGaps, readSnapshot, withRedis } from '@amba/redis';
 import { XApi } from '@amba/x';
 import { stringify } from 'csv-stringify/sync';
 import { targetConfig, type TargetFlags } from '../running.ts';
@@ -49,7 +59,7 @@ export async function fill(
     const gaps = choose(await readAllGaps(redis), ids, redis.now());
     if (gaps.length === 0) return print('No gap can be searched any further.').then(() => 0);
 
-    const rules = await new XApi(config).listRules();
+    const rules = await new XApi(xSettings(config)).listRules();
     for (const gap of gaps) {
       const { fromAt, remaining } = gap.search ?? planSearch(gap, rules, config, redis.now());
       const window = `${isoSeconds(fromAt)} to ${isoSeconds(windowEnd(gap, config))}`;
@@ -61,8 +71,8 @@ export async function fill(
     await confirm('Search now?', flags);
 
     const signal = stopSignal();
-    const api = new XApi(config, signal);
-    const filler: Filler = { id: randomUUID(), config, redis, api, signal, pause: showing(signal) };
+    const [store, searcher] = [gapStore(redis, randomUUID()), new XApi(xSettings(config), signal)];
+    const filler = { settings: config, store, searcher, signal, pause: showing(signal) };
     let complete = true;
     for (const gap of gaps) {
       // Even a short gap takes half a minute, which in silence looks like a hang.

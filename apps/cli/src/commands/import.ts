@@ -1,7 +1,7 @@
 import { archiveSource } from '@amba/archives';
-import { SECOND, UserError } from '@amba/common';
-import { tweets } from '@amba/health';
-import { append, RedisError, waitForRoom, withRedis, type Snapshot } from '@amba/redis';
+import { SECOND, tweets, UserError } from '@amba/common';
+import type { Snapshot } from '@amba/health';
+import { append, RedisError, waitForRoom, withRedis } from '@amba/redis';
 import { targetConfig, type TargetFlags } from '../running.ts';
 import { ArchiveReport } from './archive-report.ts';
 
@@ -16,7 +16,7 @@ export async function importArchives(files: string[], flags: TargetFlags): Promi
     try {
       for await (const { lines } of source.read(new AbortController().signal)) {
         await waitForRoom(redis, explainLongWait());
-        await append(redis, { arrivals: [{ lines, source: 'import', receivedAt: redis.now() }] });
+        await append(redis, { arrivals: [{ lines, origin: 'import', receivedAt: redis.now() }] });
         report.tweets += lines.length;
       }
       return report.finish({ queued: report.tweets });

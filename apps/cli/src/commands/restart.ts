@@ -1,7 +1,7 @@
 import { duration, sleep, UserError } from '@amba/common';
 import type { Config } from '@amba/config';
-import { judgeWorkers, type Verdict } from '@amba/health';
-import { orderRestart, readSnapshot, withRedis, type Connection, type Slot } from '@amba/redis';
+import { judgeWorkers, type WorkerRecord, type Verdict } from '@amba/health';
+import { orderRestart, readSnapshot, withRedis, type Connection } from '@amba/redis';
 import { targetConfig, type TargetFlags } from '../running.ts';
 import { plain, print } from '../terminal.ts';
 
@@ -13,18 +13,22 @@ export async function restart(
   // Loading it first refuses a broken configuration while the workers still run on the old one.
   const config = targetConfig(flags);
   return withRedis(config, async (redis) => {
-    const { slots } = await readSnapshot(redis);
-    const chosen = slots.filter(({ id, role }) => flags.all || id === target || role === target);
+    const { workers } = await readSnapshot(redis);
+    const chosen = workers.filter(({ id, role }) => flags.all || id === target || role === target);
     if (chosen.length === 0) {
-      const running = slots.map(({ id }) => id).join(', ') || 'none';
+      const running = workers.map(({ id }) => id).join(', ') || 'none';
       throw new UserError(`No such worker is running. Running: ${running}.`);
     }
-    const results = await Promise.all(chosen.map((slot) => restartOne(redis, slot, config)));
+    const results = await Promise.all(chosen.map((record) => restartOne(redis, record, config)));
     return results.every(Boolean) ? 0 : 1;
   });
 }
 
-async function restartOne(redis: Connection, before: Slot, { monitor }: Config): Promise<boolean> {
+async function restartOne(
+  redis: Connection,
+  before: WorkerRecord,
+  { monitor }: Config,
+): Promise<boolean> {
   const { id, pid } = before;
   await orderRestart(redis, id, { pid, kind: 'operator', reason: 'an operator asked for it' });
   const limitMs = monitor.killAfter + 2 * monitor.stallAfter;
@@ -35,7 +39,7 @@ async function restartOne(redis: Connection, before: Slot, { monitor }: Config):
     const verdicts = judgeWorkers(await readSnapshot(redis), monitor);
     result = resultOf(
       before,
-      verdicts.find(({ slot }) => slot.id === id),
+      verdicts.find(({ record }) => record.id === id),
     );
   }
   result ??= { ok: false, text: `did not come back within ${duration(limitMs)}` };
@@ -48,19 +52,19 @@ interface Result {
   text: string;
 }
 
-function resultOf(before: Slot, verdict: Verdict | undefined): Result | undefined {
+function resultOf(before: WorkerRecord, verdict: Verdict | undefined): Result | undefined {
   if (!verdict) return { ok: false, text: 'was stopped meanwhile' };
-  const { slot, report, health, reason } = verdict;
+  const { record, heartbeat, health, reason } = verdict;
   if (health === 'lost') return { ok: false, text: `cannot be reached: ${reason}` };
-  if (slot.startedAt === before.startedAt) return undefined;
-  const last = slot.history.at(-1);
+  if (record.startedAt === before.startedAt) return undefined;
+  const last = record.history.at(-1);
   const expectedRestarts = before.restarts + (before.pid === null ? 0 : 1);
-  if (slot.restarts > expectedRestarts && last?.kind === 'crash') {
+  if (record.restarts > expectedRestarts && last?.kind === 'crash') {
     return { ok: false, text: `started and failed: ${last.reason}` };
   }
-  if (!report || report.state === 'starting') return undefined;
-  if (slot.configProblem) {
-    return { ok: false, text: `restarted with its old configuration: ${slot.configProblem}` };
+  if (!heartbeat || heartbeat.state === 'starting') return undefined;
+  if (record.configProblem) {
+    return { ok: false, text: `restarted with its old configuration: ${record.configProblem}` };
   }
-  return { ok: true, text: `restarted: pid ${slot.pid}, ${report.state}` };
+  return { ok: true, text: `restarted: pid ${record.pid}, ${heartbeat.state}` };
 }

@@ -1,5 +1,5 @@
+import { xSettings } from '@amba/config';
 import { UserError } from '@amba/common';
-import type { Config } from '@amba/config';
 import { isOurs, plainTag, type AccountRule, type Rule, type RulePlan } from '@amba/rules';
 import { applyPlan, checkPlan, planFor, XApi } from '@amba/x';
 import { ruleOverrides, type RuleFlags } from '../flags.ts';
@@ -9,7 +9,7 @@ import { plain, print } from '../terminal.ts';
 const NO_RULES = 'List rules in amba-twitter.yaml, or give --preset publishers or --track.';
 
 export async function list(flags: TargetFlags & { json?: boolean }): Promise<void> {
-  const rules = await new XApi(targetConfig(flags, 'token')).listRules();
+  const rules = await new XApi(xSettings(targetConfig(flags, 'token'))).listRules();
   if (flags.json) {
     return print(
       JSON.stringify(
@@ -41,11 +41,11 @@ export async function apply(flags: TargetFlags & RuleFlags): Promise<void> {
 }
 
 async function showPlan(flags: TargetFlags & RuleFlags): Promise<{ api: XApi; changes: RulePlan }> {
-  const config: Config = targetConfig(flags, 'token', ruleOverrides(flags));
+  const config = targetConfig(flags, 'token', ruleOverrides(flags));
   // An empty list is far more often a missing file than a wish to delete everything.
   if (config.rules.length === 0) throw new UserError(`No rules are configured. ${NO_RULES}`);
-  const api = new XApi(config);
-  const changes = await planFor(api, config);
+  const api = new XApi(xSettings(config));
+  const changes = await planFor(api);
   const { add, remove, keep, foreign } = changes;
   const groups = { add, delete: remove, keep, other: foreign };
   for (const [label, rules] of Object.entries(groups)) {

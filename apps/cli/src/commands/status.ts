@@ -1,6 +1,6 @@
 import type { Config } from '@amba/config';
-import { judgeWorkers, observe, redisDown, statusOf, type Status } from '@amba/health';
-import { RedisError, withRedis, type Role } from '@amba/redis';
+import { judgeWorkers, redisDown, statusOf, type Role, type Status } from '@amba/health';
+import { observe, RedisError, withRedis } from '@amba/redis';
 import { hostname } from 'node:os';
 import { targetConfig, type TargetFlags } from '../running.ts';
 import { print } from '../terminal.ts';

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { HOUR } from '@amba/common';
 import { loadConfig, topicsOf, type Config } from '@amba/config';
+import type { Role } from '@amba/health';
 import {
   ensurePrograms,
   keepRunning,
@@ -11,7 +12,6 @@ import {
   startRedis,
   type KafkaProperties,
 } from '@amba/servers';
-import type { Role } from '@amba/redis';
 import { checkFor, forkProgram, killProgram, supervise } from '@amba/supervisor';
 import { createLog } from '@amba/worker';
 import { outputOverrides, ruleOverrides, type PipelineFlags } from '../flags.ts';

@@ -1,6 +1,5 @@
-import { duration, MINUTE, megabytes } from '@amba/common';
-import type { OutputStatus, Status, WorkerStatus } from '@amba/health';
-import type { Sample } from '@amba/redis';
+import { duration, megabytes, MINUTE } from '@amba/common';
+import type { OutputStatus, Sample, Status, WorkerStatus } from '@amba/health';
 import { html } from 'lit-html';
 import { Chart } from './chart.ts';
 import { number, plural, UNKNOWN, type Clock } from './format.ts';

@@ -1,5 +1,6 @@
 import { duration } from '@amba/common';
-import type { GapView, Incident, Status } from '@amba/health';
+import type { GapView } from '@amba/gaps';
+import type { Incident, Status } from '@amba/health';
 import { html } from 'lit-html';
 import { repeat } from 'lit-html/directives/repeat.js';
 import { dateTime, number, plural } from './format.ts';

@@ -1,7 +1,6 @@
 import { duration } from '@amba/common';
-import type { Status } from '@amba/health';
-import type { Sample } from '@amba/redis';
-import type { DatedView } from '../dated-view.ts';
+import type { Sample, Status } from '@amba/health';
+import type { DatedView } from '../view.ts';
 import { dateTime, plural } from './format.ts';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'plain';

@@ -1,6 +1,6 @@
 import { SECOND } from '@amba/common';
 import { render } from 'lit-html';
-import type { DatedView } from '../dated-view.ts';
+import type { DatedView } from '../view.ts';
 import { headlineOf, learn, type Knowledge } from './knowledge.ts';
 import { layout } from './layout.ts';
 

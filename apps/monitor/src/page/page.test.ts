@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { testServer } from '../test-server.ts';
-import { blindView, troubledView, viewWith } from '../test-views.ts';
+import { testServer } from '../server.fixture.ts';
+import { blindView, troubledView, viewWith } from '../view.fixture.ts';
 
 const executablePath = process.env.PATH.split(delimiter)
   .flatMap((dir) =>

@@ -1,5 +1,5 @@
 import { SECOND } from '@amba/common';
-import type { Sample } from '@amba/redis';
+import type { Sample } from '@amba/health';
 
 /** A null breaks the line: nothing is known there. */
 export interface Point {

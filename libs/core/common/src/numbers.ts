@@ -7,3 +7,5 @@ export function grouped(count: number): string {
 export function megabytes(bytes: number): string {
   return `${grouped(Math.round(bytes / 2 ** 20))} MB`;
 }
+
+export const tweets = (count: number): string => `${grouped(count)} tweet${count === 1 ? '' : 's'}`;

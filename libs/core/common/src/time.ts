@@ -1,13 +1,20 @@
-import { setTimeout as delay } from 'node:timers/promises';
-
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
 /** Waits, and returns early without an error once the signal is aborted. */
-export async function sleep(durationMs: number, signal?: AbortSignal): Promise<void> {
-  await delay(Math.max(0, durationMs), undefined, { signal }).catch(() => undefined);
+export function sleep(durationMs: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(wake, Math.max(0, durationMs));
+    function wake(): void {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', wake);
+      resolve();
+    }
+    if (signal?.aborted) wake();
+    else signal?.addEventListener('abort', wake);
+  });
 }
 
 /** Stops waiting at the deadline. The work itself goes on, so the caller must release what it holds. */

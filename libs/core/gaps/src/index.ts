@@ -1,2 +1,3 @@
 export * from './fill.ts';
+export * from './gap.ts';
 export * from './plan.ts';

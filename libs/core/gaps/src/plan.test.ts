@@ -1,6 +1,5 @@
 import { DAY, HOUR } from '@amba/common';
 import { parseConfig } from '@amba/config';
-import { BUDGET_SPENT } from '@amba/spending';
 import { expect, it } from 'vitest';
 import { planSearch, reasonToLeave, searchableAt, windowEnd } from './index.ts';
 
@@ -11,7 +10,7 @@ const gap = { id: 1, startAt: NOW - 90_500, endAt: NOW - 500, cause: 'closed' };
 it('fills unasked only short gaps that the budget did not make', () => {
   expect(reasonToLeave(gap, config)).toBeUndefined();
   expect(reasonToLeave({ ...gap, startAt: NOW - 2 * HOUR }, config)).toContain('longer than');
-  expect(reasonToLeave({ ...gap, cause: `x; then ${BUDGET_SPENT}` }, config)).toContain('budget');
+  expect(reasonToLeave({ ...gap, forBudget: true }, config)).toContain('budget');
 });
 
 it('searches whole seconds around the gap, once X has indexed them', () => {

@@ -1,12 +1,11 @@
 import { duration, MINUTE, SECOND } from '@amba/common';
-import type { Config } from '@amba/config';
-import { SEARCH_REACH_MS } from '@amba/health';
-import { isSearched, type Gap } from '@amba/redis';
 import { plainTag, searchQueries, type AccountRule } from '@amba/rules';
-import { BUDGET_SPENT } from '@amba/spending';
+import { isSearched, SEARCH_REACH_MS, type Gap, type GapSearch } from './gap.ts';
 
-type Search = NonNullable<Gap['search']>;
-type Settings = Pick<Config, 'gaps' | 'x'>;
+export interface GapSettings {
+  gaps: { autoFill: boolean; autoFillLength: number; autoFillTweets: number; overlap: number };
+  x: { searchLength: number; timeScale: number };
+}
 
 /** Covers a difference between X's clock and ours. */
 const END_MARGIN_MS = 5 * SECOND;
@@ -14,19 +13,19 @@ const END_MARGIN_MS = 5 * SECOND;
 const INDEX_DELAY_MS = 30 * SECOND;
 
 /** Why a gap is not searched unasked, if there is a reason. */
-export function reasonToLeave(gap: Gap, { gaps }: Settings): string | undefined {
+export function reasonToLeave(gap: Gap, { gaps }: GapSettings): string | undefined {
   if (!gaps.autoFill) return 'gaps.autoFill is off';
-  if (gap.cause.includes(BUDGET_SPENT)) return 'collection was paused for the budget';
+  if (gap.forBudget) return 'collection was paused for the budget';
   const tooLong = gap.endAt - gap.startAt > gaps.autoFillLength;
   return tooLong ? `longer than the ${duration(gaps.autoFillLength)} filled unasked` : undefined;
 }
 
 /** Where the searched window ends. Search takes whole seconds. */
-export function windowEnd(gap: Gap, { x }: Settings): number {
+export function windowEnd(gap: Gap, { x }: GapSettings): number {
   return Math.ceil((gap.endAt + END_MARGIN_MS * x.timeScale) / SECOND) * SECOND;
 }
 
-export function searchableAt(gap: Gap, settings: Settings): number {
+export function searchableAt(gap: Gap, settings: GapSettings): number {
   return windowEnd(gap, settings) + INDEX_DELAY_MS * settings.x.timeScale;
 }
 
@@ -39,7 +38,7 @@ export function earliestStart(now: number): number {
  * A search starts early, since X delivers late and unsorted. It leaves out what the previous gap's
  * has covered, or a connection that flaps would pay for the same overlap again at every drop.
  */
-function wantedStart(gap: Gap, previous: Gap | undefined, settings: Settings): number {
+function wantedStart(gap: Gap, previous: Gap | undefined, settings: GapSettings): number {
   const earlyAt = gap.startAt - settings.gaps.overlap;
   const searched = previous?.search?.pages && isSearched(previous);
   if (!searched || previous.startAt > gap.startAt) return earlyAt;
@@ -50,14 +49,14 @@ function wantedStart(gap: Gap, previous: Gap | undefined, settings: Settings): n
 export function planSearch(
   gap: Gap,
   rules: AccountRule[],
-  settings: Settings,
+  settings: GapSettings,
   now: number,
   previous?: Gap,
-): Search {
+): GapSearch {
   const wantedAt = wantedStart(gap, previous, settings);
   // Paging takes time, so a window at the edge of search's reach keeps some distance from it.
   const reachAt = earliestStart(now) + 30 * MINUTE;
-  const search: Search = {
+  const search: GapSearch = {
     fromAt: Math.floor(Math.max(wantedAt, reachAt) / SECOND) * SECOND,
     remaining: [],
     pages: 0,

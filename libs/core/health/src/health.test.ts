@@ -1,8 +1,8 @@
 import { DAY, HOUR, MINUTE } from '@amba/common';
 import { parseConfig } from '@amba/config';
-import { BUDGET_SPENT } from '@amba/spending';
+import { viewGap } from '@amba/gaps';
 import { describe, expect, it } from 'vitest';
-import { judgeWorkers, statusOf, viewGap, waitAfterCrashMs } from './index.ts';
+import { judgeWorkers, statusOf, waitAfterCrashMs } from './index.ts';
 
 const config = parseConfig({ variables: {}, settings: {}, origin: '', baseDir: '/' });
 const policy = config.monitor;
@@ -23,7 +23,7 @@ function scene({ workers = {}, output, server, usage, ...rest } = {}) {
     if (!change) return [];
     const [role] = id.split('-');
     const times = { createdAt: ago(9000), startedAt: ago(9000), beatAt: ago(1) };
-    const slot = {
+    const record = {
       id,
       role,
       host: 'h',
@@ -31,15 +31,22 @@ function scene({ workers = {}, output, server, usage, ...rest } = {}) {
       restarts: 0,
       history: [],
       ...times,
-      ...change.slot,
+      ...change.record,
     };
-    const report = { id, pid: 7, beatAt: ago(1), dueAt: ago(-9), ...WELL[role], ...change.report };
-    return [{ slot, report }];
+    const heartbeat = {
+      id,
+      pid: 7,
+      beatAt: ago(1),
+      dueAt: ago(-9),
+      ...WELL[role],
+      ...change.heartbeat,
+    };
+    return [{ record, heartbeat }];
   });
   const snapshot = {
     at: NOW,
-    slots: records.map(({ slot }) => slot),
-    reports: records.map(({ report }) => report),
+    workers: records.map(({ record }) => record),
+    heartbeats: records.map(({ heartbeat }) => heartbeat),
     outputs: [{ name: 'events', backlog: 0, counts: {}, ...output }],
     coverage: { until: ago(1) },
     lastTweetAt: ago(1),
@@ -54,12 +61,12 @@ function outcome(changes, watchingSince) {
   const observation = scene(changes);
   const verdicts = judgeWorkers(observation.snapshot, policy, watchingSince);
   return {
-    orders: verdicts.flatMap(({ slot, order }) => (order ? `${slot.id}:${order.kind}` : [])),
+    orders: verdicts.flatMap(({ record, order }) => (order ? `${record.id}:${order.kind}` : [])),
     keys: statusOf(observation, verdicts, config).problems.map(({ key }) => key),
   };
 }
 
-const worker = (id, report, slot) => ({ workers: { [id]: { report, slot } } });
+const worker = (id, heartbeat, record) => ({ workers: { [id]: { heartbeat, record } } });
 const waiting = { output: { backlog: 9, waitingSince: ago(30) } };
 const still = { outputs: { events: { progressAt: ago(25) } } };
 const failing = { outputs: { events: { progressAt: ago(900), failure: { message: 'no Kafka' } } } };
@@ -107,7 +114,7 @@ it.each([
   ['a new gap', { recentGaps: [gap(60)] }, [], []],
   [
     'a gap that the budget made',
-    { recentGaps: [gap(60, { cause: BUDGET_SPENT, left: 'why' })] },
+    { recentGaps: [gap(60, { forBudget: true, left: 'why' })] },
     [],
     [],
   ],
@@ -160,7 +167,7 @@ it.each([
     {
       workers: {
         ...worker('parser', ...gone).workers,
-        'parser-2': { slot: { createdAt: ago(5) } },
+        'parser-2': { record: { createdAt: ago(5) } },
       },
     },
     [],

@@ -1,6 +1,6 @@
 import { DAY, HOUR } from '@amba/common';
 import type { Problem } from './problem.ts';
-import type { Policy } from './workers.ts';
+import type { Policy } from './policy.ts';
 
 export interface Incident extends Problem {
   openedAt: number;

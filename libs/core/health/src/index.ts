@@ -1,8 +1,10 @@
-export * from './gaps.ts';
-export * from './observe.ts';
-export { redisDown, redisProblems } from './pipeline-problems.ts';
-export { tweets, type Problem } from './problem.ts';
-export * from './status.ts';
+export * from './data-loss.ts';
+export * from './heartbeat.ts';
 export * from './incidents.ts';
 export * from './message.ts';
+export { redisDown, redisProblems } from './pipeline-problems.ts';
+export type { Policy } from './policy.ts';
+export type { Problem } from './problem.ts';
+export * from './snapshot.ts';
+export * from './status.ts';
 export * from './workers.ts';

@@ -1,9 +1,11 @@
-import { DAY, duration, HOUR, isoDate, isoSeconds, megabytes } from '@amba/common';
-import type { OutputState, Report, ServerInfo, Snapshot } from '@amba/redis';
-import { BUDGET_SPENT, type UsageView } from '@amba/spending';
-import { viewGap } from './gaps.ts';
-import { tweets, when, type Problem } from './problem.ts';
-import type { Policy, Verdict } from './workers.ts';
+import { DAY, duration, HOUR, isoDate, isoSeconds, megabytes, tweets } from '@amba/common';
+import { viewGap } from '@amba/gaps';
+import type { UsageView } from '@amba/spending';
+import type { Heartbeat } from './heartbeat.ts';
+import type { Policy } from './policy.ts';
+import { when, type Problem } from './problem.ts';
+import type { OutputState, ServerInfo, Snapshot } from './snapshot.ts';
+import type { Verdict } from './workers.ts';
 
 export function redisDown(reason: string, policy: Policy): Problem {
   return {
@@ -20,15 +22,15 @@ export function redisDown(reason: string, policy: Policy): Problem {
 
 export function collectionProblems(
   { at, lastTweetAt = 0 }: Snapshot,
-  { slot, report }: Verdict,
+  { record, heartbeat }: Verdict,
   policy: Policy,
 ): Problem[] {
-  if (!report) return [];
-  const { trouble, rulesProblem, failingSince = at } = report;
+  if (!heartbeat) return [];
+  const { trouble, rulesProblem, failingSince = at } = heartbeat;
   // Not from the last connection: X can accept each one and close it at once.
-  const offMs = at - Math.max(failingSince, lastTweetAt, slot.createdAt);
+  const offMs = at - Math.max(failingSince, lastTweetAt, record.createdAt);
   const refused = trouble?.blocking;
-  const unreachable = trouble && !report.holding && offMs > policy.disconnectedAfter;
+  const unreachable = trouble && !heartbeat.holding && offMs > policy.disconnectedAfter;
   return [
     ...when(refused || unreachable, () => ({
       key: `x:${refused ? trouble.kind : 'unreachable'}`,
@@ -51,12 +53,12 @@ export function collectionProblems(
 
 export function outputProblems(
   { name, backlog, waitingSince, counts }: OutputState,
-  reports: Report[],
+  heartbeats: Heartbeat[],
   policy: Policy,
   now: number,
 ): Problem[] {
-  const serving = reports.filter((report) => report.outputs?.[name]);
-  const failing = serving.find((report) => report.outputs?.[name]?.failure);
+  const serving = heartbeats.filter((heartbeat) => heartbeat.outputs?.[name]);
+  const failing = serving.find((heartbeat) => heartbeat.outputs?.[name]?.failure);
   const waitedMs = now - (waitingSince ?? now);
   return [
     ...when(failing, () => ({
@@ -89,9 +91,13 @@ export function outputProblems(
   ];
 }
 
-export function redisProblems(server: ServerInfo, reports: Report[], policy: Policy): Problem[] {
+export function redisProblems(
+  server: ServerInfo,
+  heartbeats: Heartbeat[],
+  policy: Policy,
+): Problem[] {
   const { usedBytes, limitBytes, evictionPolicy, appendOnly } = server;
-  const holding = reports.find((report) => report.holding)?.holding;
+  const holding = heartbeats.find((heartbeat) => heartbeat.holding)?.holding;
   const percent = limitBytes > 0 ? (100 * usedBytes) / limitBytes : 0;
   const full = holding?.full || percent >= 100;
   const memory = `It uses ${megabytes(usedBytes)} of ${megabytes(limitBytes)}.`;
@@ -137,7 +143,7 @@ export function redisProblems(server: ServerInfo, reports: Report[], policy: Pol
 export function dataProblems({ at, deadLetters, recentGaps, retired }: Snapshot): Problem[] {
   // A pause for the budget has had its own alarm.
   const unfilled = recentGaps
-    .filter(({ cause, endAt }) => !cause.includes(BUDGET_SPENT) && at - endAt < DAY)
+    .filter(({ forBudget, endAt }) => !forBudget && at - endAt < DAY)
     .findLast((gap) => gap.left ?? (at - gap.endAt > HOUR && viewGap(gap, at).fillable));
   const gap = unfilled && viewGap(unfilled, at);
   return [

@@ -1,5 +1,3 @@
-import { grouped } from '@amba/common';
-
 /** Something that a person should know. */
 export interface Problem {
   /** The same problem always has the same key, which is what keeps it to one alert. */
@@ -22,5 +20,3 @@ export interface Problem {
 export function when(condition: unknown, problem: () => Problem): Problem[] {
   return condition ? [problem()] : [];
 }
-
-export const tweets = (count: number): string => `${grouped(count)} tweet${count === 1 ? '' : 's'}`;

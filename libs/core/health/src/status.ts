@@ -1,7 +1,6 @@
-import type { Config } from '@amba/config';
-import type { OutputState, Received, Report, Restart, Role } from '@amba/redis';
-import { openGap, viewGap, type GapView } from './gaps.ts';
-import type { Observation } from './observe.ts';
+import { viewGap, type GapView } from '@amba/gaps';
+import { viewUsage, type Budget, type Received, type UsageView } from '@amba/spending';
+import type { Heartbeat, Restart, Role } from './heartbeat.ts';
 import {
   collectionProblems,
   dataProblems,
@@ -9,8 +8,9 @@ import {
   redisProblems,
   usageProblems,
 } from './pipeline-problems.ts';
+import type { Policy } from './policy.ts';
 import type { Problem } from './problem.ts';
-import { viewUsage, type UsageView } from '@amba/spending';
+import type { Observation, OutputState, Snapshot } from './snapshot.ts';
 import { workerProblems } from './worker-problems.ts';
 import { isWell, type Verdict } from './workers.ts';
 
@@ -19,7 +19,7 @@ export interface WorkerStatus {
   role: Role;
   host: string;
   pid: number | null;
-  state: Report['state'] | Exclude<Verdict['health'], 'well'>;
+  state: Heartbeat['state'] | Exclude<Verdict['health'], 'well'>;
   /** False for `stalled`, `down` and `lost`. A worker that waits for X or an output is well. */
   well: boolean;
   detail?: string;
@@ -58,7 +58,7 @@ export interface Status {
   /** From the posting of the last live tweet to its receipt. */
   delayMs?: number;
   received: Received;
-  budget: Config['budget'];
+  budget: Budget;
   usage?: UsageView;
   /** Live tweets by the tag of the rule that they matched. */
   matches: Record<string, number>;
@@ -76,20 +76,20 @@ export interface Status {
 export function statusOf(
   observation: Observation,
   verdicts: Verdict[],
-  { monitor: policy, budget }: Pick<Config, 'monitor' | 'budget'>,
+  { monitor: policy, budget }: { monitor: Policy; budget: Budget },
 ): Status {
   const { snapshot, server } = observation;
   const { at, outputs, backlog, lastTweetAt, received, deadLetters, cutLines, gapCount } = snapshot;
   // The last words of a worker that is gone say nothing about the present.
   const speaking = verdicts.filter(isWell);
-  const reports = speaking.flatMap(({ report }) => report ?? []);
+  const heartbeats = speaking.flatMap(({ heartbeat }) => heartbeat ?? []);
   const usage = observation.usage && viewUsage(observation.usage);
   const currentUsage = usage && usage.resetAt > at ? usage : undefined;
   const problems = [
     ...workerProblems(snapshot, verdicts, policy),
     ...speaking.flatMap((verdict) => collectionProblems(snapshot, verdict, policy)),
-    ...outputs.flatMap((output) => outputProblems(output, reports, policy, at)),
-    ...redisProblems(server, reports, policy),
+    ...outputs.flatMap((output) => outputProblems(output, heartbeats, policy, at)),
+    ...redisProblems(server, heartbeats, policy),
     ...dataProblems(snapshot),
     ...usageProblems(currentUsage, policy),
   ];
@@ -102,7 +102,7 @@ export function statusOf(
     workers: verdicts.filter(({ forget }) => !forget).map(workerStatus),
     backlog,
     delivered: outputs.reduce((sum, { counts }) => sum + (counts.delivered ?? 0), 0),
-    outputs: outputs.map((output) => outputStatus(output, reports)),
+    outputs: outputs.map((output) => outputStatus(output, heartbeats)),
     lastTweetAt,
     delayMs: outputs.toSorted((a, b) => a.backlog - b.backlog)[0]?.counts.delayMs,
     received,
@@ -114,7 +114,7 @@ export function statusOf(
     cutLines,
     gapCount,
     gaps: [...gaps, ...openGap(snapshot, verdicts)].reverse(),
-    restarts: snapshot.slots
+    restarts: snapshot.workers
       .flatMap(({ id, history }) => history.map((restart) => ({ id, ...restart })))
       .sort((a, b) => b.at - a.at)
       .slice(0, 20),
@@ -123,26 +123,26 @@ export function statusOf(
 }
 
 function workerStatus(verdict: Verdict): WorkerStatus {
-  const { slot, report, health, reason } = verdict;
-  const { id, role, host, pid, restarts } = slot;
-  const failure = Object.values(report?.outputs ?? {}).find((output) => output.failure)?.failure;
+  const { record, heartbeat, health, reason } = verdict;
+  const { id, role, host, pid, restarts } = record;
+  const failure = Object.values(heartbeat?.outputs ?? {}).find((output) => output.failure)?.failure;
   return {
     id,
     role,
     host,
     pid,
-    state: health === 'well' ? (report?.state ?? 'starting') : health,
+    state: health === 'well' ? (heartbeat?.state ?? 'starting') : health,
     well: isWell(verdict),
-    detail: reason ?? report?.holding?.reason ?? report?.trouble?.cause ?? failure?.message,
+    detail: reason ?? heartbeat?.holding?.reason ?? heartbeat?.trouble?.cause ?? failure?.message,
     restarts,
-    heartbeatAt: report?.beatAt,
-    lastByteAt: report?.lastByteAt,
-    retryAt: report?.retryAt,
+    heartbeatAt: heartbeat?.beatAt,
+    lastByteAt: heartbeat?.lastByteAt,
+    retryAt: heartbeat?.retryAt,
   };
 }
 
-function outputStatus({ counts, ...output }: OutputState, reports: Report[]): OutputStatus {
-  const serving = reports.flatMap((report) => report.outputs?.[output.name] ?? []);
+function outputStatus({ counts, ...output }: OutputState, heartbeats: Heartbeat[]): OutputStatus {
+  const serving = heartbeats.flatMap((heartbeat) => heartbeat.outputs?.[output.name] ?? []);
   const detail = serving.find(({ failure }) => failure)?.failure?.message;
   const { delivered = 0, repeats = 0, skipped = 0, lost = 0, lastDeliveryAt } = counts;
   const state = detail ? 'failing' : serving.length > 0 ? 'up' : 'unserved';
@@ -156,4 +156,16 @@ function countsUnder(prefix: string, outputs: OutputState[]): Record<string, num
     .filter(([field]) => field.startsWith(prefix))
     .sort(([, a], [, b]) => a - b);
   return Object.fromEntries(entries.map(([field, count]) => [field.slice(prefix.length), count]));
+}
+
+/** The gap that has begun and not ended, if no fetcher is connected. */
+export function openGap({ coverage }: Snapshot, verdicts: Verdict[]): GapView[] {
+  const connected = verdicts
+    .filter(isWell)
+    .some(({ heartbeat }) => heartbeat?.state === 'streaming');
+  if (connected || coverage.until === undefined) return [];
+  const cause = coverage.cause ?? 'the fetcher is not running';
+  const why = 'there is no connection yet';
+  const startAt = coverage.until;
+  return [{ id: null, startAt, endAt: null, cause, state: 'open', why, found: 0, fillable: false }];
 }

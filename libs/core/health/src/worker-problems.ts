@@ -1,11 +1,13 @@
 import { DAY, duration } from '@amba/common';
-import { ROLES, type Snapshot } from '@amba/redis';
+import { ROLES } from './heartbeat.ts';
+import type { Policy } from './policy.ts';
 import { when, type Problem } from './problem.ts';
-import { failuresIn, type Policy, type Verdict } from './workers.ts';
+import type { Snapshot } from './snapshot.ts';
+import { failuresIn, type Verdict } from './workers.ts';
 
 export function workerProblems(snapshot: Snapshot, verdicts: Verdict[], policy: Policy): Problem[] {
   const present = verdicts.filter(({ forget }) => !forget);
-  const missing = ROLES.filter((role) => !present.some(({ slot }) => slot.role === role));
+  const missing = ROLES.filter((role) => !present.some(({ record }) => record.role === role));
   return [
     ...present.flatMap((verdict) => problemsOf(verdict, policy, snapshot.at)),
     ...present.flatMap(sideProblems),
@@ -28,14 +30,14 @@ export function workerProblems(snapshot: Snapshot, verdicts: Verdict[], policy: 
 }
 
 function problemsOf(verdict: Verdict, policy: Policy, now: number): Problem[] {
-  const { slot, health, reason, escalation } = verdict;
-  const { id, host } = slot;
+  const { record, health, reason, escalation } = verdict;
+  const { id, host } = record;
   // A supervisor can replace a crashed worker between two looks, so its history is read too.
-  const last = failuresIn(slot.history, policy, now).at(-1);
+  const last = failuresIn(record.history, policy, now).at(-1);
   const failing = health === 'stalled' || health === 'down';
-  const justFailed = last !== undefined && now - slot.startedAt < policy.stallAfter;
+  const justFailed = last !== undefined && now - record.startedAt < policy.stallAfter;
   return [
-    ...when(failing || (justFailed && last === slot.history.at(-1)), () => ({
+    ...when(failing || (justFailed && last === record.history.at(-1)), () => ({
       key: `worker:${id}`,
       level: 'alarm',
       title: `${id} failed`,
@@ -71,28 +73,28 @@ function problemsOf(verdict: Verdict, policy: Policy, now: number): Problem[] {
 }
 
 /** What a worker that goes on working cannot do. */
-function sideProblems({ slot, report }: Verdict): Problem[] {
+function sideProblems({ record, heartbeat }: Verdict): Problem[] {
   return [
-    ...when(slot.configProblem, () => ({
+    ...when(record.configProblem, () => ({
       key: 'configuration',
       level: 'warning',
-      title: `${slot.id} runs on an earlier configuration`,
-      detail: slot.configProblem ?? '',
+      title: `${record.id} runs on an earlier configuration`,
+      detail: record.configProblem ?? '',
       remedy:
         'Correct it and run "amba-twitter restart --all". To gain a local Kafka, start "up" anew.',
     })),
-    ...when(report?.alertsProblem, () => ({
+    ...when(heartbeat?.alertsProblem, () => ({
       key: 'alerts',
       level: 'warning',
       title: 'Alerts are not getting out',
-      detail: `${report?.alertsProblem}.`,
+      detail: `${heartbeat?.alertsProblem}.`,
       remedy: 'They are retried for three days. Run "amba-twitter doctor --send-test".',
     })),
-    ...when(report?.usageProblem, () => ({
+    ...when(heartbeat?.usageProblem, () => ({
       key: 'usage:unknown',
       level: 'warning',
       title: "The account's usage cannot be read",
-      detail: `No warning will come before the cap, because ${report?.usageProblem}.`,
+      detail: `No warning will come before the cap, because ${heartbeat?.usageProblem}.`,
       remedy: 'Check that the monitor has the right token, with "amba-twitter doctor".',
       graceMs: DAY,
     })),

@@ -1,13 +1,12 @@
 import { duration, HOUR, SECOND } from '@amba/common';
-import type { Config } from '@amba/config';
-import type { Order, Report, Restart, Slot, Snapshot } from '@amba/redis';
-
-export type Policy = Config['monitor'];
+import type { Order, Heartbeat, Restart, WorkerRecord } from './heartbeat.ts';
+import type { Policy } from './policy.ts';
+import type { Snapshot } from './snapshot.ts';
 
 export interface Verdict {
-  slot: Slot;
-  /** The heartbeat of the slot's current process, once there is one. */
-  report?: Report;
+  record: WorkerRecord;
+  /** The heartbeat of the worker's current process, once there is one. */
+  heartbeat?: Heartbeat;
   /** `lost`: its supervisor is silent too, so no order can reach it. `down`: between processes. */
   health: 'well' | 'quiet' | 'stalled' | 'down' | 'lost';
   reason?: string;
@@ -30,68 +29,75 @@ const LONGEST_QUIET_WAIT_MS = 12 * HOUR;
  * or the judge itself stood still, heartbeats could not be seen.
  */
 export function judgeWorkers(snapshot: Snapshot, policy: Policy, watchingSince = 0): Verdict[] {
-  const verdicts = snapshot.slots.map((slot) => judge(slot, snapshot, policy, watchingSince));
+  const verdicts = snapshot.workers.map((record) => judge(record, snapshot, policy, watchingSince));
   return verdicts.map((verdict) => {
     if (verdict.health !== 'lost') return verdict;
-    const { role, beatAt } = verdict.slot;
+    const { role, beatAt } = verdict.record;
     const longGone = snapshot.at - beatAt > policy.forgetAfter;
     const forget = verdicts.some(
-      ({ slot, health }) =>
-        slot.role === role && health !== 'lost' && (longGone || slot.createdAt > beatAt),
+      ({ record, health }) =>
+        record.role === role && health !== 'lost' && (longGone || record.createdAt > beatAt),
     );
     return { ...verdict, forget };
   });
 }
 
-function judge(slot: Slot, snapshot: Snapshot, policy: Policy, watchingSince: number): Verdict {
+function judge(
+  record: WorkerRecord,
+  snapshot: Snapshot,
+  policy: Policy,
+  watchingSince: number,
+): Verdict {
   const now = snapshot.at;
-  const report = snapshot.reports.find(({ id, pid }) => id === slot.id && pid === slot.pid);
-  const worker = { slot, report };
-  const silentMs = now - Math.max(report?.beatAt ?? slot.startedAt, watchingSince);
+  const heartbeat = snapshot.heartbeats.find(
+    ({ id, pid }) => id === record.id && pid === record.pid,
+  );
+  const worker = { record, heartbeat };
+  const silentMs = now - Math.max(heartbeat?.beatAt ?? record.startedAt, watchingSince);
   const silent = silentMs > policy.stallAfter;
-  if (silent && now - slot.beatAt > policy.stallAfter / 2) {
-    const reason = `it and its supervisor have been silent for ${duration(now - slot.beatAt)}`;
+  if (silent && now - record.beatAt > policy.stallAfter / 2) {
+    const reason = `it and its supervisor have been silent for ${duration(now - record.beatAt)}`;
     return { ...worker, health: 'lost', reason };
   }
 
-  const failures = failuresIn(slot.history, policy, now);
+  const failures = failuresIn(record.history, policy, now);
   const spent = failures.length >= policy.maxRestarts;
   const last = failures.at(-1);
   const overBudget = spent
     ? `it has failed ${failures.length} times in ${duration(policy.restartWindow)}`
     : undefined;
-  if (slot.pid === null) {
+  if (record.pid === null) {
     return { ...worker, health: 'down', reason: last?.reason, escalation: overBudget };
   }
 
   const reason = silent
     ? `it sent no heartbeat for ${duration(silentMs)}`
-    : report && stallOf(report, snapshot, policy, watchingSince);
-  if (!reason) return { ...worker, ...quietOf(slot, report, snapshot, policy) };
+    : heartbeat && stallOf(heartbeat, snapshot, policy, watchingSince);
+  if (!reason) return { ...worker, ...quietOf(record, heartbeat, snapshot, policy) };
 
   const resting = spent && now - (last?.at ?? 0) < policy.slowRestartEvery;
   const survivedOrder = silentMs > 2 * policy.stallAfter + policy.killAfter;
-  const helpless = (last && !report) || survivedOrder;
+  const helpless = (last && !heartbeat) || survivedOrder;
   return {
     ...worker,
     health: 'stalled',
     reason,
-    order: resting ? undefined : { pid: slot.pid, kind: 'stall', reason },
+    order: resting ? undefined : { pid: record.pid, kind: 'stall', reason },
     escalation: overBudget ?? (helpless ? 'a restart did not bring it back' : undefined),
   };
 }
 
 function stallOf(
-  report: Report,
+  heartbeat: Heartbeat,
   snapshot: Snapshot,
   policy: Policy,
   watchingSince: number,
 ): string | undefined {
-  if (report.beatAt > report.dueAt) return 'it beats, but its loop is stuck';
+  if (heartbeat.beatAt > heartbeat.dueAt) return 'it beats, but its loop is stuck';
   for (const { name, backlog } of snapshot.outputs) {
-    const output = report.outputs?.[name];
+    const output = heartbeat.outputs?.[name];
     if (!output || output.failure || backlog === 0) continue;
-    const stillMs = report.beatAt - Math.max(output.progressAt, watchingSince);
+    const stillMs = heartbeat.beatAt - Math.max(output.progressAt, watchingSince);
     if (stillMs > policy.noProgressAfter) {
       return `it made no progress on ${name} for ${duration(stillMs)} while tweets waited`;
     }
@@ -101,22 +107,24 @@ function stallOf(
 
 /** A stream can go stale while its keep-alives go on. Each fruitless restart doubles the next wait. */
 function quietOf(
-  slot: Slot,
-  report: Report | undefined,
+  record: WorkerRecord,
+  heartbeat: Heartbeat | undefined,
   { at: now, lastTweetAt = 0 }: Snapshot,
   policy: Policy,
 ): Pick<Verdict, 'health' | 'reason' | 'order'> {
   // Tweets that wait in the fetcher for Redis are not silence.
-  if (report?.state !== 'streaming' || report.holding) return { health: 'well' };
-  const tries = slot.history.filter(({ kind, at }) => kind === 'quiet' && at > lastTweetAt).length;
-  const quietMs = report.beatAt - Math.max(lastTweetAt, report.listeningSince ?? now);
+  if (heartbeat?.state !== 'streaming' || heartbeat.holding) return { health: 'well' };
+  const tries = record.history.filter(
+    ({ kind, at }) => kind === 'quiet' && at > lastTweetAt,
+  ).length;
+  const quietMs = heartbeat.beatAt - Math.max(lastTweetAt, heartbeat.listeningSince ?? now);
   if (tries === 0 && quietMs < policy.quietAfter) return { health: 'well' };
   const reason = `X sends keep-alives, but no tweet for ${duration(lastTweetAt ? now - lastTweetAt : quietMs)}`;
   const due = quietMs >= Math.min(policy.quietAfter * 2 ** tries, LONGEST_QUIET_WAIT_MS);
   return {
     health: 'quiet',
     reason,
-    order: due ? { pid: slot.pid, kind: 'quiet', reason } : undefined,
+    order: due ? { pid: record.pid, kind: 'quiet', reason } : undefined,
   };
 }
 

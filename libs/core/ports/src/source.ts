@@ -1,3 +1,5 @@
+import { UserError } from '@amba/common';
+
 /** A time in which the source missed nothing. It counts once the lines before it are in Redis. */
 export interface Coverage {
   from: number;
@@ -20,7 +22,55 @@ export interface Read {
 export interface Source {
   /**
    * Gives lines until the source ends or the signal is aborted, and then all that it still holds.
+   * A live source gives a first read as soon as it is connected, and fails with a SourceError.
    * It may send again what was posted after `coveredUntil`.
    */
   read(signal: AbortSignal, coveredUntil?: number): AsyncIterable<Read>;
+}
+
+/** Puts the configured rules into effect at a live source. */
+export interface RuleKeeper {
+  /** Does nothing unless a check is due. Resolves with whether the source has gained rules. */
+  sync(): Promise<boolean>;
+  /** Makes a check due at once. */
+  checkAgain(): void;
+  /** Set while the source has no rules, so that connecting would only use up attempts. */
+  readonly obstacle: Trouble | undefined;
+  /** Why the configured rules are not in effect. */
+  problem(streaming: boolean): string | undefined;
+}
+
+/** Every way in which a live source fails. */
+export type FailureKind =
+  | 'closed'
+  | 'silence'
+  | 'disconnect'
+  | 'suspended'
+  | 'network'
+  | 'server'
+  | 'provisioning'
+  | 'rate-limit'
+  | 'connection-limit'
+  | 'usage-cap'
+  | 'credits'
+  | 'unauthorized'
+  | 'forbidden'
+  | 'no-rules'
+  | 'invalid-request';
+
+/** Why the fetcher has no connection. Decisions use `kind`; the texts are for people. */
+export interface Trouble {
+  kind: FailureKind | 'budget' | 'queue-full';
+  /** True when only a person or the calendar can end it. */
+  blocking: boolean;
+  cause: string;
+  remedy: string;
+}
+
+/** A source refused, or could not be heard. */
+export abstract class SourceError extends UserError {
+  abstract readonly kind: FailureKind;
+  /** When the source says that its rate limit resets. */
+  abstract readonly resetAt?: number;
+  abstract get trouble(): Trouble;
 }

@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { packRules, ruleDefinitionsSchema, trackedTerms } from './index.ts';
 
-const limits = { maxLength: 1024, maxCount: 1000 };
+const limits = { ruleLength: 1024, ruleCount: 1000 };
 const values = (definitions) => packRules(definitions, limits).map((rule) => rule.value);
 
 describe('rule definitions', () => {

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { isOurs, packRules, parseRule, plainTag, presetDomains, termsOf } from './index.ts';
 
-const limits = { maxLength: 1024, maxCount: 1000 };
+const limits = { ruleLength: 1024, ruleCount: 1000 };
 const termsIn = (rules) => rules.flatMap((rule) => termsOf(parseRule(rule.value)));
 
 describe('packRules', () => {
@@ -21,7 +21,7 @@ describe('packRules', () => {
     });
     const property = fc.property(hashtags, fc.integer({ min: 32, max: 300 }), (tags, maxLength) => {
       const definition = { tag: 't', hashtags: tags, filter: 'lang:en' };
-      const rules = packRules([definition], { ...limits, maxLength });
+      const rules = packRules([definition], { ...limits, ruleLength: maxLength });
       const packed = termsIn(rules).filter((term) => term.operator === '#');
       expect(packed.map((term) => term.value)).toEqual(tags);
       for (const { value } of rules) {
@@ -48,7 +48,7 @@ describe('packRules', () => {
   it.each([
     [{ tag: 'long', raw: 'a'.repeat(1025) }, limits, /"long" needs 1025 characters/],
     [{ tag: 'wordy', keywords: ['a', 'b'.repeat(1025)] }, limits, /"wordy".*bbb/],
-    [{ preset: 'publishers' }, { ...limits, maxCount: 2 }, /3 rules.*allows 2.*"publishers"/],
+    [{ preset: 'publishers' }, { ...limits, ruleCount: 2 }, /3 rules.*allows 2.*"publishers"/],
   ])('names the rule that cannot fit: %#', (definition, given, message) => {
     expect(() => packRules([definition], given)).toThrow(message);
   });

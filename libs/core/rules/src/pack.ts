@@ -10,8 +10,8 @@ export interface Rule {
 }
 
 export interface RuleLimits {
-  readonly maxLength: number;
-  readonly maxCount: number;
+  readonly ruleLength: number;
+  readonly ruleCount: number;
 }
 
 const OR = ' OR ';
@@ -20,11 +20,11 @@ const RETAG_ROOM = 2;
 
 /** The rules to hold on X, each filled up to the length limit and tagged as ours. */
 export function packRules(definitions: readonly RuleDefinition[], limits: RuleLimits): Rule[] {
-  const rules = definitions.flatMap((definition) => toRules(definition, limits.maxLength));
-  if (rules.length > limits.maxCount) {
+  const rules = definitions.flatMap((definition) => toRules(definition, limits.ruleLength));
+  if (rules.length > limits.ruleCount) {
     throw new UserError(
-      `The configuration packs into ${rules.length} rules and the account allows ${limits.maxCount}. ` +
-        `The first that does not fit is tagged "${rules[limits.maxCount]?.tag}".`,
+      `The configuration packs into ${rules.length} rules and the account allows ${limits.ruleCount}. ` +
+        `The first that does not fit is tagged "${rules[limits.ruleCount]?.tag}".`,
     );
   }
   return rules.map(({ value, tag }) => ({ value, tag: ownTag(tag) }));

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { isOurs, ownTag, planRules } from './index.ts';
 
-const limits = { maxLength: 20, maxCount: 50 };
+const limits = { ruleLength: 20, ruleCount: 50 };
 const ours = (value, tag = 't') => ({ value, tag: ownTag(tag) });
 const held = (...rules) => rules.map((rule, index) => ({ ...rule, id: String(index) }));
 
@@ -26,7 +26,7 @@ describe('planRules', () => {
   });
 
   it('refuses when the additions do not fit before the deletions', () => {
-    const full = { ...limits, maxCount: 1 };
+    const full = { ...limits, ruleCount: 1 };
     expect(() => planRules([ours('b')], held(ours('a')), full)).toThrow(/before any is deleted/);
     expect(planRules([], held(ours('a'), ours('b')), full).remove).toHaveLength(2);
   });

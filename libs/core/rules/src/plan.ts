@@ -35,11 +35,11 @@ export function planRules(
   for (const [key, rule] of new Map(wanted.map((rule) => [identity(rule), rule]))) {
     const existing = ours.get(key);
     if (existing) keep.add(existing);
-    else if (!covered.has(unwrap(rule.value))) add.push(claim(rule, taken, limits.maxLength));
+    else if (!covered.has(unwrap(rule.value))) add.push(claim(rule, taken, limits.ruleLength));
   }
-  if (add.length > 0 && account.length + add.length > limits.maxCount) {
+  if (add.length > 0 && account.length + add.length > limits.ruleCount) {
     throw new UserError(
-      `The account has ${account.length} of its ${limits.maxCount} rules, and ${add.length} must be ` +
+      `The account has ${account.length} of its ${limits.ruleCount} rules, and ${add.length} must be ` +
         'added before any is deleted. Delete rules that you no longer need, or change fewer at once.',
     );
   }

@@ -28,7 +28,7 @@ describe('searchQueries', () => {
   });
 
   it('can search the whole publishers preset', () => {
-    for (const rule of packRules([{ preset: 'publishers' }], { maxLength: 1024, maxCount: 9 })) {
+    for (const rule of packRules([{ preset: 'publishers' }], { ruleLength: 1024, ruleCount: 9 })) {
       const { queries, unsearchable } = searchQueries(rule.value, 512);
       expect(unsearchable).toEqual([]);
       expect(queries.join(' OR ').split(' OR ').sort()).toEqual(rule.value.split(' OR ').sort());

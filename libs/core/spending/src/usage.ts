@@ -1,11 +1,11 @@
 import { DAY } from '@amba/common';
-import { document } from '@amba/redis';
 
 /** The account's month as X last reported it. */
 export interface UsageReading {
   at: number;
   used: number;
   cap: number;
+  /** The day of the month on which X resets the count. */
   resetDay: number;
 }
 
@@ -14,8 +14,6 @@ export interface UsageView extends UsageReading {
   /** When the cap runs out at the month's average rate; null if it lasts until the reset. */
   exhaustedAt: number | null;
 }
-
-export const storedUsage = document<UsageReading>('usage');
 
 export function viewUsage(reading: UsageReading): UsageView {
   const { at, used, cap, resetDay } = reading;

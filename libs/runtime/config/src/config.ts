@@ -1,6 +1,5 @@
 import { resolve } from 'node:path';
 import { UserError } from '@amba/common';
-import type { RuleLimits } from '@amba/rules';
 import * as z from 'zod';
 // Not as z.core.toDotPath, which puts all of zod's translations into the bundle.
 import { toDotPath } from 'zod/v4/core';
@@ -31,7 +30,7 @@ export interface Config extends Omit<Settings, 'kafka'> {
   logLevel: Environment['LOG_LEVEL'];
 }
 
-export interface Sources {
+export interface ConfigInputs {
   variables: Record<string, string | undefined>;
   settings: unknown;
   /** Where the settings came from, for errors. */
@@ -40,22 +39,22 @@ export interface Sources {
   baseDir: string;
 }
 
-const sourcesSchema = z.object({ variables: environmentSchema, settings: settingsSchema });
+const inputsSchema = z.object({ variables: environmentSchema, settings: settingsSchema });
 
-/** Checks both sources. The error names every faulty setting, and never shows a value. */
-export function parseConfig(sources: Sources): Config {
+/** Checks both inputs. The error names every faulty setting, and never shows a value. */
+export function parseConfig(inputs: ConfigInputs): Config {
   // Compiling a schema takes longer than its one use.
-  const parsed = sourcesSchema.safeParse(sources, { jitless: true });
+  const parsed = inputsSchema.safeParse(inputs, { jitless: true });
   const faults = parsed.success
-    ? conflicts(parsed.data.variables, parsed.data.settings, sources.baseDir)
-    : parsed.error.issues.map(({ path: [source, ...path], message }) => {
-        const setting = source === 'variables' ? [path[0]] : [sources.origin, toDotPath(path)];
+    ? conflicts(parsed.data.variables, parsed.data.settings, inputs.baseDir)
+    : parsed.error.issues.map(({ path: [part, ...path], message }) => {
+        const setting = part === 'variables' ? [path[0]] : [inputs.origin, toDotPath(path)];
         return [...setting.filter(Boolean), message].join(': ');
       });
   if (!parsed.success || faults.length > 0) {
     throw new UserError(['The configuration is not valid.', ...faults].join('\n  '));
   }
-  return assemble(parsed.data.variables, parsed.data.settings, sources.baseDir);
+  return assemble(parsed.data.variables, parsed.data.settings, inputs.baseDir);
 }
 
 function conflicts(variables: Environment, settings: Settings, baseDir: string): string[] {
@@ -134,10 +133,6 @@ function anchor({ tags, transformer, sink }: OutputConfig, baseDir: string): Out
         : transformer,
     sink: sink.kind === 'file' ? { ...sink, path: resolve(baseDir, sink.path) } : sink,
   };
-}
-
-export function ruleLimits({ x }: Config): RuleLimits {
-  return { maxLength: x.ruleLength, maxCount: x.ruleCount };
 }
 
 /** The Kafka topics that the outputs write to. With none, Kafka is not needed at all. */

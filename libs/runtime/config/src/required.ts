@@ -1,17 +1,14 @@
 import { UserError } from '@amba/common';
+import type { XSettings } from '@amba/x';
 import type { Config } from './config.ts';
+import { redactor } from './secrets.ts';
 
-export function requireToken({ x }: Config): string {
-  if (x.token) return x.token;
+/** What the X adapter needs, which includes a token. */
+export function xSettings(config: Config): XSettings {
+  const { x, fields, rules } = config;
+  if (x.token) return { ...x, token: x.token, fields, rules, redact: redactor(config) };
   throw new UserError(
     'TWITTER_BEARER_TOKEN is not set. Put the bearer token of your X app in the environment or in .env.',
-  );
-}
-
-export function requireRedisUrl({ redis }: Pick<Config, 'redis'>): string {
-  if (redis.url) return redis.url;
-  throw new UserError(
-    'REDIS_URL is not set, and no "amba-twitter up" or "demo" is running in this folder.',
   );
 }
 

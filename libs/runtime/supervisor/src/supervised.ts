@@ -3,8 +3,13 @@ import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { describeError, duration, sleep } from '@amba/common';
 import type { Config } from '@amba/config';
-import { waitAfterCrashMs } from '@amba/health';
-import type { Order, Restart, Role, Slot } from '@amba/redis';
+import {
+  waitAfterCrashMs,
+  type Order,
+  type Restart,
+  type Role,
+  type WorkerRecord,
+} from '@amba/health';
 import type { Assignment, Logger, Message } from '@amba/worker';
 import { forkProgram } from './programs.ts';
 
@@ -22,7 +27,7 @@ type Ending = Omit<Restart, 'at'>;
 
 /** Keeps one worker running, as one child process after another. */
 export class Supervised {
-  readonly slot: Omit<Slot, 'beatAt'>;
+  readonly record: Omit<WorkerRecord, 'beatAt'>;
   private readonly finished: Promise<void>;
   private stopped = false;
   private memo: unknown;
@@ -35,12 +40,12 @@ export class Supervised {
   ) {
     const id = `${role}-${randomBytes(3).toString('hex')}`;
     const times = { createdAt: around.now(), startedAt: around.now() };
-    this.slot = { id, role, host: hostname(), pid: null, ...times, restarts: 0, history: [] };
+    this.record = { id, role, host: hostname(), pid: null, ...times, restarts: 0, history: [] };
     this.finished = this.run();
   }
 
   obey({ pid, ...ending }: Order): void {
-    if (pid === this.slot.pid || ending.kind === 'operator') this.interrupt(ending);
+    if (pid === this.record.pid || ending.kind === 'operator') this.interrupt(ending);
   }
 
   stop(): Promise<void> {
@@ -50,18 +55,21 @@ export class Supervised {
   }
 
   private async run(): Promise<void> {
-    const { slot, around } = this;
+    const { record, around } = this;
     while (!this.stopped) {
       const { config, problem } = around.config();
-      slot.configProblem = problem;
+      record.configProblem = problem;
       const ending = await this.runProcess(config);
       if (this.stopped) return;
-      slot.pid = null;
-      slot.restarts += 1;
-      slot.history = [...slot.history, { ...ending, at: around.now() }].slice(-KEPT_HISTORY);
+      record.pid = null;
+      record.restarts += 1;
+      record.history = [...record.history, { ...ending, at: around.now() }].slice(-KEPT_HISTORY);
       const crashed = ending.kind === 'crash';
-      const waitMs = crashed ? waitAfterCrashMs(slot.history, config.monitor, around.now()) : 0;
-      around.log.warn({ worker: slot.id, ...ending, in: duration(waitMs) }, 'restarting a worker');
+      const waitMs = crashed ? waitAfterCrashMs(record.history, config.monitor, around.now()) : 0;
+      around.log.warn(
+        { worker: record.id, ...ending, in: duration(waitMs) },
+        'restarting a worker',
+      );
       const impatience = new AbortController();
       this.interrupt = () => impatience.abort();
       await sleep(waitMs, impatience.signal);
@@ -70,9 +78,9 @@ export class Supervised {
 
   /** Resolves when the process is gone, so two of one worker never run together. */
   private runProcess(config: Config): Promise<Ending> {
-    const { slot, around } = this;
-    const child = forkProgram(slot.role);
-    const assignment: Assignment = { id: slot.id, config, memo: this.memo };
+    const { record, around } = this;
+    const child = forkProgram(record.role);
+    const assignment: Assignment = { id: record.id, config, memo: this.memo };
     let ending: Ending | undefined;
     let killer: NodeJS.Timeout | undefined;
     this.interrupt = (reason) => {
@@ -86,8 +94,8 @@ export class Supervised {
     });
     child.on('spawn', () => child.send(assignment, () => undefined));
     child.on('error', (error) => (ending ??= { kind: 'crash', reason: describeError(error) }));
-    const watchdog = slot.role === 'monitor' ? this.watchMonitor(child, config) : undefined;
-    Object.assign(slot, { pid: child.pid ?? null, startedAt: around.now() });
+    const watchdog = record.role === 'monitor' ? this.watchMonitor(child, config) : undefined;
+    Object.assign(record, { pid: child.pid ?? null, startedAt: around.now() });
     around.onChange();
 
     return new Promise((resolve) => {

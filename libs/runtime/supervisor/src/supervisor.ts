@@ -1,7 +1,8 @@
 import { describeError, SECOND, sleep, withDeadline } from '@amba/common';
-import { requireBrokers, requireToken, ruleLimits, topicsOf, type Config } from '@amba/config';
+import { requireBrokers, topicsOf, xSettings, type Config } from '@amba/config';
+import type { Role } from '@amba/health';
+import { Connection, forgetWorkers, readSnapshot, sendWorkerRecords } from '@amba/redis';
 import { packRules } from '@amba/rules';
-import { Connection, forgetWorkers, readSnapshot, sendSlots, type Role } from '@amba/redis';
 import { recurring, type Logger } from '@amba/worker';
 import { Supervised, type Surroundings } from './supervised.ts';
 
@@ -11,8 +12,7 @@ const GOODBYE_LIMIT_MS = 400;
 /** Refuses at once what would make one of these workers fail for ever. */
 export function checkFor(roles: Role[], config: Config): Config {
   if (roles.includes('fetcher')) {
-    requireToken(config);
-    packRules(config.rules, ruleLimits(config));
+    packRules(config.rules, xSettings(config));
   }
   if (roles.includes('parser') && topicsOf(config).length > 0) requireBrokers(config);
   return config;
@@ -32,7 +32,7 @@ export async function supervise(
   let wake = new AbortController();
   const around: Surroundings = {
     log,
-    now: () => redis.now(),
+    now: redis.now,
     onChange: () => wake.abort(),
     config() {
       try {
@@ -52,9 +52,9 @@ export async function supervise(
     while (!signal.aborted) {
       wake = new AbortController();
       try {
-        const orders = await sendSlots(
+        const orders = await sendWorkerRecords(
           redis,
-          workers.map(({ slot }) => slot),
+          workers.map(({ record }) => record),
         );
         orders.forEach((order, index) => order && workers[index]?.obey(order));
       } catch (error) {
@@ -74,7 +74,7 @@ export async function supervise(
 
 /** Parsers go last, to deliver what the fetcher has just handed in. What they do not stays in Redis. */
 async function stopInOrder(workers: Supervised[], redis: Connection): Promise<void> {
-  const parsers = workers.filter(({ slot }) => slot.role === 'parser');
+  const parsers = workers.filter(({ record }) => record.role === 'parser');
   const others = workers.filter((worker) => !parsers.includes(worker));
   await Promise.all(others.map((worker) => worker.stop()));
   if (others.length > 0 && parsers.length > 0) {
@@ -88,7 +88,7 @@ async function stopInOrder(workers: Supervised[], redis: Connection): Promise<vo
   // This goodbye is what tells a replica scaled away from one that was lost.
   const goodbye = forgetWorkers(
     redis,
-    workers.map(({ slot }) => slot.id),
+    workers.map(({ record }) => record.id),
   );
   await withDeadline(goodbye, GOODBYE_LIMIT_MS, 'Redis').catch(() => undefined);
 }

@@ -1,25 +1,17 @@
-import { holdLease, releaseLease, type Lease } from '@amba/redis';
-import type { Worker } from './worker.ts';
+import type { Lease } from '@amba/ports';
 
 /** Lets one worker of a role act while the others stand by. */
 export class Leadership {
   /** Keeps its value while Redis is away, since nobody else can take the lease then. */
   held = false;
-  private readonly lease: Lease;
   private contendAt = 0;
 
-  constructor(
-    private readonly worker: Worker,
-    name: string,
-  ) {
-    // Held under the worker's id, so that a restarted process has it again at once.
-    this.lease = { name, holder: worker.id, lengthMs: worker.config.monitor.stallAfter };
-  }
+  constructor(private readonly lease: Lease) {}
 
   async renew(): Promise<boolean> {
     if (performance.now() < this.contendAt) return false;
     try {
-      this.held = await holdLease(this.worker.redis, this.lease);
+      this.held = await this.lease.hold();
       if (!this.held) this.contendAt = performance.now();
       return this.held;
     } catch (error) {
@@ -30,8 +22,7 @@ export class Leadership {
     }
   }
 
-  async release(): Promise<void> {
-    // If Redis is away, the lease runs out by itself.
-    await releaseLease(this.worker.redis, this.lease).catch(() => undefined);
+  release(): Promise<void> {
+    return this.lease.release();
   }
 }

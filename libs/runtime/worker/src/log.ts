@@ -1,5 +1,6 @@
 import { MINUTE } from '@amba/common';
 import { redactor, type Config } from '@amba/config';
+import type { Log } from '@amba/ports';
 import { pino, type Logger } from 'pino';
 
 export type { Logger };
@@ -22,7 +23,7 @@ export async function createLog(config: Config, name: string): Promise<Logger> {
 }
 
 /** Logs a failure that comes back at every retry: at once, and then once a minute. */
-export function recurring(log: Logger, message: string): (cause: string) => void {
+export function recurring(log: Log, message: string): (cause: string) => void {
   let quietUntil = 0;
   let times = 0;
   return (cause) => {

@@ -1,19 +1,20 @@
 import { describeError, SECOND, sleep } from '@amba/common';
-import { recurring, type Logger } from './log.ts';
+import type { Log } from '@amba/ports';
+import { recurring } from './log.ts';
 
 const SLACK_MS = 2 * SECOND;
 
 /**
- * One of a worker's loops. It keeps promising when it will next come round, and the heartbeat
- * carries that promise: a timer alone would go on beating for a loop that is stuck.
+ * One of a worker's loops. Before each step it says how long that step may take, and heartbeats
+ * state the deadline. Without it, a timer would go on beating for a loop that is stuck.
  */
 export class Loop {
   private dueAt = 0;
 
   constructor(
     private readonly stallAfterMs: number,
-    private readonly signal: AbortSignal,
-    private readonly log: Logger,
+    readonly signal: AbortSignal,
+    private readonly log: Log,
   ) {
     this.expect(0);
   }

@@ -1,11 +1,13 @@
 import { describeError, sleep } from '@amba/common';
 import { redactor, type Config } from '@amba/config';
-import { Connection, sendReport, type Activity } from '@amba/redis';
+import type { Activity } from '@amba/health';
+import { Connection, lease, sendHeartbeat } from '@amba/redis';
+import { Leadership } from './leadership.ts';
 import { recurring, type Logger } from './log.ts';
 import { Loop } from './loop.ts';
 import type { Assignment, Message } from './messages.ts';
 
-/** What every role is given: its identity, its heartbeat and the signal to stop. */
+/** What a role's `main.ts` builds its ports from. Loops never get this whole. */
 export class Worker {
   readonly id: string;
   readonly config: Config;
@@ -37,10 +39,13 @@ export class Worker {
     return loop;
   }
 
-  /** An error in words that are safe to store, show and mail. */
-  explain(error: unknown): string {
-    return this.redact(describeError(error));
+  /** The lease is held under the worker's id, so that a restarted process has it again at once. */
+  leadership(job: string): Leadership {
+    return new Leadership(lease(this.redis, job, this.id, this.config.monitor.stallAfter));
   }
+
+  /** An error in words that are safe to store, show and mail. */
+  readonly explain = (error: unknown): string => this.redact(describeError(error));
 
   tellSupervisor(message: Message): void {
     // The callback takes the error of a closed channel, which stops this worker anyway.
@@ -51,8 +56,9 @@ export class Worker {
     const { stallAfter } = this.config.monitor;
     const dueInMs = Math.min(stallAfter, ...this.loops.map((loop) => loop.dueInMs));
     const dueAt = Math.round(this.redis.now() + dueInMs);
-    const report = { ...this.activity(), id: this.id, pid: process.pid, dueAt };
-    await sendReport(this.redis, report).catch((error) => this.warn(describeError(error)));
+    const activity = JSON.parse(this.redact(JSON.stringify(this.activity()))) as Activity;
+    const heartbeat = { ...activity, id: this.id, pid: process.pid, dueAt };
+    await sendHeartbeat(this.redis, heartbeat).catch((error) => this.warn(describeError(error)));
   }
 
   async keepBeating(): Promise<void> {

@@ -1,10 +1,13 @@
-import { SECOND } from '@amba/common';
-import type { Config } from '@amba/config';
+import { isoSeconds, SECOND } from '@amba/common';
+import type { Searcher, SearchPage, SearchRequest } from '@amba/gaps';
 import type { AccountRule, Rule } from '@amba/rules';
+import type { UsageReading } from '@amba/spending';
+import { splitRecord } from '@amba/tweets';
 import type { TwitterApiv2 } from 'twitter-api-v2';
 import * as z from 'zod';
 import { XError } from './failures.ts';
 import { fieldQuery, inPostSpelling, type Query } from './fields.ts';
+import type { XSettings } from './settings.ts';
 import { exchange, HEADERS } from './transport.ts';
 
 export const REQUEST_DEADLINE_MS = 15 * SECOND;
@@ -40,37 +43,20 @@ const kills = z.object({
   data: z.object({ successful_kills: z.number().default(0) }).prefault({}),
 });
 
-export interface Usage {
-  used: number;
-  cap: number;
-  /** The day of the month on which X resets the count. */
-  resetDay: number;
-}
-
 export interface RuleRefusal {
   value?: string;
   reason: string;
 }
 
-export interface Search {
-  query: string;
-  start_time: string;
-  end_time: string;
-  max_results: number;
-  next_token?: string;
-}
-
-export type SearchPage = z.output<typeof paged>;
-
 /** X's REST calls. Each fails with an XError. */
-export class XApi {
+export class XApi implements Searcher {
   private searchFields: Query;
 
   constructor(
-    private readonly config: Config,
-    private readonly signal?: AbortSignal,
+    readonly settings: XSettings,
+    readonly signal?: AbortSignal,
   ) {
-    this.searchFields = inPostSpelling(fieldQuery(config.fields));
+    this.searchFields = inPostSpelling(fieldQuery(settings.fields));
   }
 
   async listRules(): Promise<AccountRule[]> {
@@ -97,15 +83,36 @@ export class XApi {
     }));
   }
 
+  async search(request: SearchRequest): Promise<SearchPage> {
+    try {
+      const page = await this.searchInEitherSpelling({
+        query: request.query,
+        start_time: isoSeconds(request.fromAt),
+        end_time: isoSeconds(request.untilAt),
+        max_results: request.mostTweets,
+        next_token: request.nextToken,
+      });
+      // Search names no rule and shares its includes, so each tweet is made into a stream line.
+      const split = splitRecord(page);
+      const lines = (split.kind === 'messages' ? split.messages : []).map((message) =>
+        Buffer.from(JSON.stringify({ ...message, matching_rules: [request.rule] })),
+      );
+      return { lines, nextToken: page.meta.next_token };
+    } catch (error) {
+      if (!(error instanceof XError) || !error.parameters.includes('query')) throw error;
+      return { refused: error.message };
+    }
+  }
+
   /** X's specification gives search the "post" names and its guides the "tweet" names, so both are tried. */
-  async search(search: Search): Promise<SearchPage> {
-    const ask = (fields: Query): Promise<SearchPage> =>
+  private async searchInEitherSpelling(search: Partial<Query>): Promise<z.output<typeof paged>> {
+    const ask = (fields: Query): Promise<z.output<typeof paged>> =>
       this.get(paged, 'tweets/search/recent', { ...fields, ...search });
     try {
       return await ask(this.searchFields);
     } catch (error) {
       if (!(error instanceof XError) || error.kind !== 'invalid-request') throw error;
-      const tweetSpelling = fieldQuery(this.config.fields);
+      const tweetSpelling = fieldQuery(this.settings.fields);
       const page = await ask(tweetSpelling).catch((second: XError) => {
         throw second.kind === 'invalid-request' ? error : second;
       });
@@ -114,7 +121,7 @@ export class XApi {
     }
   }
 
-  async usage(): Promise<Usage> {
+  async usage(): Promise<Omit<UsageReading, 'at'>> {
     const query = { 'usage.fields': 'project_usage,project_cap,cap_reset_day' };
     const { data } = await this.get(usageReply, 'usage/tweets', query);
     return { used: data.project_usage, cap: data.project_cap, resetDay: data.cap_reset_day };
@@ -137,7 +144,7 @@ export class XApi {
     request: (x: TwitterApiv2) => Promise<unknown>,
   ): Promise<T> {
     const limits = { deadlineMs: REQUEST_DEADLINE_MS, signal: this.signal };
-    const { answer, hangUp } = await exchange(this.config, limits, request);
+    const { answer, hangUp } = await exchange(this.settings, limits, request);
     hangUp();
     const parsed = schema.safeParse(answer);
     if (parsed.success) return parsed.data;

@@ -1,5 +1,4 @@
-import { UserError } from '@amba/common';
-import type { Trouble } from '@amba/redis';
+import { SourceError, type FailureKind, type Trouble } from '@amba/ports';
 
 const RETRYING = 'No action is needed: the fetcher tries again by itself.';
 
@@ -8,6 +7,7 @@ const FAILURES = {
   closed: { cause: 'the connection to X was closed', remedy: RETRYING },
   silence: { cause: 'X sent nothing, not even a keep-alive', remedy: RETRYING },
   disconnect: { cause: 'X announced a disconnection', remedy: RETRYING },
+  suspended: { cause: 'the fetcher stood still', remedy: RETRYING },
   network: {
     cause: 'X cannot be reached',
     remedy: "Check this machine's network, DNS and HTTPS_PROXY. The fetcher keeps trying.",
@@ -59,16 +59,13 @@ const FAILURES = {
     remedy:
       'Correct "fields" in amba-twitter.yaml, or TWITTER_API_URL, and run "amba-twitter restart --all".',
   },
-} satisfies Record<string, { cause: string; remedy: string; blocking?: true }>;
-
-export type FailureKind = keyof typeof FAILURES;
+} satisfies Record<FailureKind, { cause: string; remedy: string; blocking?: true }>;
 
 /** X refused, or could not be heard. It carries words only: the library's errors hold the token. */
-export class XError extends UserError {
+export class XError extends SourceError {
   constructor(
     readonly kind: FailureKind,
     detail = '',
-    /** When X says that its rate limit resets, on X's clock. */
     readonly resetAt?: number,
     /** The query parameters that X found fault with. */
     readonly parameters: string[] = [],

@@ -1,9 +1,9 @@
-import type { Config } from '@amba/config';
+import type { XSettings } from './settings.ts';
 
 export type Query = Record<string, string | number>;
 
 /** The query parameters that ask for the configured fields, under X's "tweet" names. */
-export function fieldQuery({ expansions, ...objects }: Config['fields']): Query {
+export function fieldQuery({ expansions, ...objects }: XSettings['fields']): Query {
   const lists = Object.entries(objects).map(([name, list]) => [`${name}.fields`, list] as const);
   return Object.fromEntries(
     [...lists, ['expansions', expansions] as const]

@@ -1,5 +1,6 @@
-export * from './api.ts';
-export { announcedFailure, XError } from './failures.ts';
-export * from './pacing.ts';
+export { REQUEST_DEADLINE_MS, XApi } from './api.ts';
+export { XError } from './failures.ts';
+export * from './rule-keeper.ts';
 export * from './rules.ts';
-export * from './stream.ts';
+export type * from './settings.ts';
+export { XStream } from './stream.ts';

@@ -1,11 +1,10 @@
 import { UserError } from '@amba/common';
-import { ruleLimits, type Config } from '@amba/config';
 import { packRules, planRules, type RulePlan } from '@amba/rules';
 import type { RuleRefusal, XApi } from './api.ts';
 
-export async function planFor(api: XApi, config: Config): Promise<RulePlan> {
-  const limits = ruleLimits(config);
-  return planRules(packRules(config.rules, limits), await api.listRules(), limits);
+export async function planFor(api: XApi): Promise<RulePlan> {
+  const { settings } = api;
+  return planRules(packRules(settings.rules, settings), await api.listRules(), settings);
 }
 
 /** Asks X whether it would take the plan's new rules, and changes nothing. */

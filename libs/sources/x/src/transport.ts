@@ -1,16 +1,19 @@
 import { Agent as HttpAgent } from 'node:http';
 import { Agent as HttpsAgent } from 'node:https';
+import type { Readable } from 'node:stream';
 import { describeError, duration, SECOND, VERSION } from '@amba/common';
-import { redactor, requireToken, type Config } from '@amba/config';
 import { HttpsProxyAgent } from 'https-proxy-agent';
 import {
   ApiPartialResponseError,
   ApiRequestError,
   ApiResponseError,
+  TweetStream,
   TwitterApi,
   type TwitterApiv2,
 } from 'twitter-api-v2';
 import { refusal, XError } from './failures.ts';
+import { fieldQuery } from './fields.ts';
+import type { XSettings } from './settings.ts';
 
 export const HEADERS = { 'user-agent': `amba-twitter/${VERSION}` };
 
@@ -25,11 +28,11 @@ export interface Exchange<T> {
  * are done by destroying that socket. Every failure comes out as an XError.
  */
 export async function exchange<T>(
-  config: Config,
+  settings: XSettings,
   limits: { deadlineMs: number; signal?: AbortSignal },
   request: (client: TwitterApiv2) => Promise<T>,
 ): Promise<Exchange<T>> {
-  const { apiUrl, proxyUrl, gzip } = config.x;
+  const { apiUrl, proxyUrl, gzip, token } = settings;
   const tunnel = new AbortController();
   const { protocol } = new URL(apiUrl);
   const httpAgent = proxyUrl
@@ -39,8 +42,8 @@ export async function exchange<T>(
     httpAgent.destroy();
     tunnel.abort();
   };
-  const settings = { httpAgent, compression: gzip ? 'gzip' : 'identity' } as const;
-  const client = new TwitterApi(requireToken(config), settings).v2;
+  const options = { httpAgent, compression: gzip ? 'gzip' : 'identity' } as const;
+  const client = new TwitterApi(token, options).v2;
 
   let late = false;
   const deadline = setTimeout(() => {
@@ -57,7 +60,7 @@ export async function exchange<T>(
     const failure = late
       ? new XError('network', `no answer within ${duration(limits.deadlineMs)}`)
       : toFailure(error);
-    failure.message = redactor(config)(failure.message);
+    failure.message = settings.redact(failure.message);
     throw failure;
   } finally {
     clearTimeout(deadline);
@@ -74,4 +77,43 @@ function toFailure(error: unknown): XError {
   if (error instanceof ApiPartialResponseError) return refusal(error.response.statusCode ?? 0, '');
   const cause = error instanceof ApiRequestError ? error.requestError : error;
   return new XError('network', describeError(cause));
+}
+
+export interface OpenStream {
+  /** The bytes that X sends, decompressed and otherwise untouched. */
+  body: Readable;
+  hangUp: () => void;
+}
+
+/** The library's connection without its parser and timers, which lose bytes and hammer X. */
+class ByteStream extends TweetStream {
+  protected override initEventsFromRequest(): void {
+    // Until the caller listens, a cut connection must not become an uncaught error.
+    this.res?.on('error', () => undefined);
+  }
+
+  async open(): Promise<Readable> {
+    await this.connect();
+    const status = this.originalResponse?.statusCode ?? 0;
+    if (status !== 200 || !this.res) throw refusal(status, '');
+    return this.res;
+  }
+}
+
+export async function openStream(
+  settings: XSettings,
+  backfillMinutes: number,
+  signal: AbortSignal,
+): Promise<OpenStream> {
+  const query = {
+    ...fieldQuery(settings.fields),
+    ...(backfillMinutes > 0 && { backfill_minutes: backfillMinutes }),
+  };
+  const limits = { deadlineMs: settings.silenceLimit, signal };
+  const { answer, hangUp } = await exchange(settings, limits, (client) => {
+    const options = { autoConnect: false, headers: { ...HEADERS } } as const;
+    const unopened = client.getStream('tweets/search/stream', query, options);
+    return new ByteStream(unopened['requestData']).open();
+  });
+  return { body: answer, hangUp };
 }

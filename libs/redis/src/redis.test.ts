@@ -21,7 +21,7 @@ afterAll(async () => {
 
 const add = (...lines) =>
   store.append(redis, {
-    arrivals: [{ lines: lines.map((line) => Buffer.from(line)), source: 'live', receivedAt: 5 }],
+    arrivals: [{ lines: lines.map((line) => Buffer.from(line)), origin: 'live', receivedAt: 5 }],
   });
 const queue = (output = 'a', consumer = 'me') => new store.OutputQueue(redis, output, consumer);
 const texts = (entries) => entries.flatMap(({ lines }) => lines.map(String));
@@ -97,12 +97,15 @@ describe('the stream', () => {
     await store.declareOutputs(redis, ['a']);
     await add('1');
     await call('CONFIG', 'SET', 'maxmemory', 1);
-    await expect(add('2')).rejects.toMatchObject({ full: true });
-    await store.sendReport(redis, { id: 'me', dueAt: 1 });
+    await expect(add('2')).rejects.toMatchObject({ kind: 'full' });
+    await store.sendHeartbeat(redis, { id: 'me', dueAt: 1 });
     const entries = await queue().take(1);
     await queue().claim([{ key: '1', entryId: entries[0].id }], 9);
     await settle(queue(), entries);
-    expect(await store.readSnapshot(redis)).toMatchObject({ backlog: 0, reports: [{ id: 'me' }] });
+    expect(await store.readSnapshot(redis)).toMatchObject({
+      backlog: 0,
+      heartbeats: [{ id: 'me' }],
+    });
   });
 });
 
@@ -122,7 +125,7 @@ it('replays a dead letter to its own output, also when Redis is full', async () 
   expect(await store.readSnapshot(redis)).toMatchObject({ deadLetters: 0, backlog: 1 });
   const { receivedAt } = letter;
   expect(await queue().take(1)).toMatchObject([
-    { lines: [line], output: 'a', source: 'replay', receivedAt },
+    { lines: [line], output: 'a', origin: 'replay', receivedAt },
   ]);
 });
 
@@ -151,7 +154,7 @@ describe('an output', () => {
       await add(consumer);
       await queue('a', consumer).take(1);
     }
-    await store.sendReport(redis, { id: 'live', dueAt: 1 });
+    await store.sendHeartbeat(redis, { id: 'live', dueAt: 1 });
     const mine = queue();
     expect(await mine.rescue(60_000)).toBe(1);
     expect(texts(await mine.take(1))).toEqual(['dead']);
@@ -200,8 +203,8 @@ describe('coverage', () => {
   it('makes a gap of each hole, once, with its first and latest cause', async () => {
     await cover(0, 10);
     await cover(10, 20);
-    for (const cause of ['cut', 'busy', 'no credits']) await store.noteCause(redis, cause);
-    await store.noteCause(redis, 'crashed', false);
+    for (const cause of ['cut', 'busy', 'no credits']) await store.noteCause(redis, { cause });
+    await store.noteCause(redis, { cause: 'crashed', guessed: true });
     await cover(50, 60);
     await cover(50, 60);
     await cover(70, 80);
@@ -213,24 +216,24 @@ describe('coverage', () => {
 });
 
 it('gives a lease to one holder at a time', async () => {
-  const lease = (holder) => ({ name: 'x', holder, lengthMs: 60_000 });
-  const hold = (holder) => store.holdLease(redis, lease(holder));
+  const lease = (holder) => store.lease(redis, 'x', holder, 60_000);
+  const hold = (holder) => lease(holder).hold();
   expect([await hold('a'), await hold('b'), await hold('a')]).toEqual([true, false, true]);
-  await store.releaseLease(redis, lease('b'));
+  await lease('b').release();
   expect(await hold('b')).toBe(false);
-  await store.releaseLease(redis, lease('a'));
+  await lease('a').release();
   expect(await hold('b')).toBe(true);
 });
 
 it('hands each order to its own worker, once', async () => {
-  const slots = ['a', 'b'].map((id) => ({ id, history: [] }));
+  const workers = ['a', 'b'].map((id) => ({ id, history: [] }));
   await store.orderRestart(redis, 'b', { pid: 1 });
-  expect(await store.sendSlots(redis, slots)).toEqual([undefined, { pid: 1 }]);
-  expect((await store.sendSlots(redis, slots)).filter(Boolean)).toEqual([]);
+  expect(await store.sendWorkerRecords(redis, workers)).toEqual([undefined, { pid: 1 }]);
+  expect((await store.sendWorkerRecords(redis, workers)).filter(Boolean)).toEqual([]);
 });
 
 it('names damaged heartbeats instead of failing', async () => {
-  await call('HSET', KEYS.reports, 'a', 'not json', 'b', 'null', 'c', '{"id":"c"}');
+  await call('HSET', KEYS.heartbeats, 'a', 'not json', 'b', 'null', 'c', '{"id":"c"}');
   expect((await store.readSnapshot(redis)).corrupt.sort()).toEqual(['a', 'b', 'c']);
 });
 

@@ -1,9 +1,52 @@
 import { DAY, isoSeconds } from '@amba/common';
-import { isSearched, type Gap, type Snapshot } from '@amba/redis';
-import { isWell, type Verdict } from './workers.ts';
 
 /** How far back X's recent search reaches. */
 export const SEARCH_REACH_MS = 7 * DAY;
+
+/** Why a source is not being heard. */
+export interface GapCause {
+  cause: string;
+  /** Collection was paused because the budget was spent. */
+  forBudget?: boolean;
+  /** It stands only if no other cause is known. */
+  guessed?: boolean;
+}
+
+/** One search that is still to be made for a gap. */
+export interface GapQuery {
+  query: string;
+  rule: { id: string; tag?: string };
+  nextToken?: string;
+}
+
+export interface GapSearch {
+  /** Where the searched window starts; page tokens are tied to it. */
+  fromAt: number;
+  remaining: GapQuery[];
+  pages: number;
+  found: number;
+  /** What search cannot supply, in words. */
+  missed: string[];
+}
+
+/** A time that a source did not cover, and how far its filling has come. */
+export interface Gap extends Omit<GapCause, 'guessed'> {
+  id: number;
+  startAt: number;
+  endAt: number;
+  /** X sent the whole interval again when the fetcher reconnected. */
+  backfilled?: boolean;
+  search?: GapSearch;
+  /** Why the last try at filling failed. Another follows. */
+  setback?: string;
+  /** Why nothing more is searched unless the user asks. */
+  left?: string;
+}
+
+/** Every query planned for the gap has been followed to its last page. */
+export function isSearched({ search }: Gap): boolean {
+  return search?.remaining.length === 0;
+}
 
 export interface GapView {
   /** Null, like the end, while the gap is still open. */
@@ -25,15 +68,8 @@ const SEARCH_OMITS = 'search can omit retweets, matches in quoted posts and dele
 export function viewGap(gap: Gap, now: number): GapView {
   const { id, startAt, endAt, cause, search } = gap;
   const fillable = !gap.backfilled && !isSearched(gap) && now - endAt < SEARCH_REACH_MS;
-  return {
-    id,
-    startAt,
-    endAt,
-    cause,
-    found: search?.found ?? 0,
-    fillable,
-    ...outcome(gap, fillable),
-  };
+  const found = search?.found ?? 0;
+  return { id, startAt, endAt, cause, found, fillable, ...outcome(gap, fillable) };
 }
 
 function outcome(gap: Gap, fillable: boolean): Pick<GapView, 'state' | 'why'> {
@@ -55,14 +91,4 @@ function outcome(gap: Gap, fillable: boolean): Pick<GapView, 'state' | 'why'> {
     state: search?.pages ? 'partly filled' : 'lost',
     why: reasons.filter(Boolean).join('; '),
   };
-}
-
-/** The gap that has begun and not ended, if no fetcher is connected. */
-export function openGap({ coverage }: Snapshot, verdicts: Verdict[]): GapView[] {
-  const connected = verdicts.filter(isWell).some(({ report }) => report?.state === 'streaming');
-  if (connected || coverage.until === undefined) return [];
-  const cause = coverage.cause ?? 'the fetcher is not running';
-  const why = 'there is no connection yet';
-  const startAt = coverage.until;
-  return [{ id: null, startAt, endAt: null, cause, state: 'open', why, found: 0, fillable: false }];
 }

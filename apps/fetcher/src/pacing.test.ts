@@ -1,10 +1,10 @@
 import { HOUR, MINUTE } from '@amba/common';
+import { XError } from '@amba/x';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { XError } from './failures.ts';
 import * as pacing from './pacing.ts';
 
-const { afterAttempt, afterFailure, afterStableConnection, FRESH_PACING, nextAttemptAt } = pacing;
+const { afterAttempt, afterFailure, withoutBackOff, FRESH_PACING, nextAttemptAt } = pacing;
 
 function waits(kind, count, from = FRESH_PACING) {
   let state = from;
@@ -32,7 +32,7 @@ it('starts over only after a connection has stayed up', () => {
   const failed = afterFailure(FRESH_PACING, new XError('server'), 0);
   const closedAtOnce = afterFailure(failed, new XError('closed'), 0);
   expect(waits('server', 1, closedAtOnce)).toEqual([10]);
-  expect(waits('server', 1, afterStableConnection(closedAtOnce))).toEqual([5]);
+  expect(waits('server', 1, withoutBackOff(closedAtOnce))).toEqual([5]);
 });
 
 it("waits for a rate limit's reset, within reason", () => {
@@ -51,7 +51,7 @@ function outage(events) {
   for (let now = 0; now < 8 * HOUR; now = Math.max(now + 1, nextAttemptAt(state))) {
     const event = events[attemptsAt.push(now) % events.length];
     state = afterAttempt(JSON.parse(JSON.stringify(state)), now);
-    if (event === 'reset') state = afterStableConnection(state);
+    if (event === 'reset') state = withoutBackOff(state);
     else if (event !== 'crash') state = afterFailure(state, new XError(event), now);
   }
   return attemptsAt;

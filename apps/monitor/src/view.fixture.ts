@@ -1,6 +1,5 @@
 import { DAY, HOUR, MINUTE, SECOND } from '@amba/common';
-import type { Problem, Status } from '@amba/health';
-import type { Sample } from '@amba/redis';
+import type { Problem, Sample, Status } from '@amba/health';
 import type { View } from './view.ts';
 
 /** Far from the real time, so that a use of the wrong clock shows. */

@@ -1,19 +1,19 @@
 import { PassThrough } from 'node:stream';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { listen } from './listen.ts';
+import { listen } from './stream.ts';
 
 function connection() {
   const body = new PassThrough();
   const heard = { lines: [], tweets: 0, cut: 0, hungUp: false };
-  const listener = {
-    onRead(lines, tweets) {
-      heard.lines.push(...lines.map(String));
-      heard.tweets += tweets;
-    },
-    onCutLine: () => heard.cut++,
-  };
   const stream = { body, hangUp: () => (heard.hungUp = true) };
-  return { body, heard, ended: listen(stream, 30_000, listener, new AbortController().signal) };
+  async function hear() {
+    for await (const read of listen(stream, 30_000, new AbortController().signal)) {
+      heard.lines.push(...read.lines.map(String));
+      heard.tweets += read.tweets;
+      if (read.cutLine) heard.cut++;
+    }
+  }
+  return { body, heard, ended: hear().catch((failure) => failure) };
 }
 
 it('gives the same lines wherever the bytes are split', async () => {

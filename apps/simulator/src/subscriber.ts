@@ -5,7 +5,7 @@ import { constants, createGzip } from 'node:zlib';
 const MAX_UNREAD_BYTES = 32 * 2 ** 20;
 
 /** One accepted stream. It holds the account's slot until either side closes it. */
-export class Connection {
+export class Subscriber {
   /** False once it is closed, or hangs. */
   flowing = true;
   private readonly output: Writable;

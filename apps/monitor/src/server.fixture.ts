@@ -1,8 +1,7 @@
 import { parseConfig } from '@amba/config';
-import type { Worker } from '@amba/worker';
 import { onTestFinished, vi, type Mock } from 'vitest';
 import { serve } from './server.ts';
-import { NOW } from './test-views.ts';
+import { NOW } from './view.fixture.ts';
 import type { View } from './view.ts';
 
 export interface TestServer {
@@ -24,9 +23,13 @@ export function testServer(view: View, variables: Record<string, string> = {}): 
   const monitor: TestServer['monitor'] = { view, now: NOW };
   const log: TestServer['log'] = { info: vi.fn(), warn: vi.fn() };
   const stopper = new AbortController();
-  const redis = { now: () => monitor.now };
-  const worker = { config, log, redis, signal: stopper.signal, explain: String };
-  const served = serve(worker as unknown as Worker, async () => monitor.view);
+  const ports = {
+    view: async () => monitor.view,
+    now: () => monitor.now,
+    explain: String,
+    log: { ...log, debug: vi.fn(), error: vi.fn() },
+  };
+  const served = serve(ports, config.monitor, stopper.signal);
   const stop = async (): Promise<void> => {
     stopper.abort();
     await served;

@@ -1,9 +1,9 @@
-import { isoSeconds } from '@amba/common';
-import { tweets, type Problem } from '@amba/health';
-import type { Snapshot } from '@amba/redis';
+import { isoSeconds, tweets } from '@amba/common';
+import type { Problem } from './problem.ts';
+import type { Snapshot } from './snapshot.ts';
 
 /** What would be lost if Redis came back empty. It has to be remembered outside Redis. */
-export interface Stake {
+export interface RedisContents {
   createdAt: number;
   backlog: number;
   deadLetters: number;
@@ -11,7 +11,7 @@ export interface Stake {
   safeUntil: number;
 }
 
-export function stakeIn(snapshot: Snapshot): Stake {
+export function contentsOf(snapshot: Snapshot): RedisContents {
   const { at, createdAt, backlog, deadLetters, outputs, coverage } = snapshot;
   const waiting = outputs.map(({ waitingSince }) => waitingSince ?? at);
   const untaken = outputs.length === 0 && backlog > 0 ? createdAt : at;
@@ -19,7 +19,7 @@ export function stakeIn(snapshot: Snapshot): Stake {
   return { createdAt, backlog, deadLetters, safeUntil };
 }
 
-export function dataLoss({ createdAt, backlog, deadLetters, safeUntil }: Stake): Problem {
+export function dataLoss({ createdAt, backlog, deadLetters, safeUntil }: RedisContents): Problem {
   return {
     key: `redis:emptied:${createdAt}`,
     level: 'warning',

@@ -1,6 +1,5 @@
 import { MINUTE, SECOND } from '@amba/common';
-import type { Trouble } from '@amba/redis';
-import type { FailureKind, XError } from './failures.ts';
+import type { FailureKind, SourceError, Trouble } from '@amba/ports';
 
 /** What decides when X may next be asked for a stream. It is kept in Redis across restarts. */
 export interface Pacing {
@@ -14,9 +13,6 @@ export interface Pacing {
 }
 
 export const FRESH_PACING: Pacing = { attemptsAt: [], streaks: {}, notBefore: 0 };
-
-/** A connection has proved itself after this long. A 200 that closes at once proves nothing. */
-export const STABLE_AFTER_MS = MINUTE;
 
 const WINDOW_MS = 15 * MINUTE;
 const ATTEMPTS_IN_WINDOW = 50;
@@ -42,6 +38,7 @@ const SCHEDULES: Record<FailureKind, Schedule> = {
   closed: 'dropped',
   silence: 'dropped',
   disconnect: 'dropped',
+  suspended: 'dropped',
   network: 'network',
   server: 'http',
   provisioning: 'minute',
@@ -59,11 +56,12 @@ export function afterAttempt(pacing: Pacing, now: number): Pacing {
   return { ...pacing, attemptsAt: [...pacing.attemptsAt, now].slice(-ATTEMPTS_IN_WINDOW) };
 }
 
-export function afterStableConnection({ attemptsAt }: Pacing): Pacing {
+/** The attempts made still count against X's limit. */
+export function withoutBackOff({ attemptsAt }: Pacing): Pacing {
   return { ...FRESH_PACING, attemptsAt };
 }
 
-export function afterFailure(pacing: Pacing, failure: XError, now: number, scale = 1): Pacing {
+export function afterFailure(pacing: Pacing, failure: SourceError, now: number, scale = 1): Pacing {
   const schedule = SCHEDULES[failure.kind];
   const earlier = pacing.streaks[schedule] ?? 0;
   // A reset further off than a whole window can only come from a wrong clock.

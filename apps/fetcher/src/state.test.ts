@@ -1,0 +1,55 @@
+import { XError } from '@amba/x';
+import { expect, it } from 'vitest';
+import { FRESH_PACING } from './pacing.ts';
+import { next } from './state.ts';
+
+const timing = { silenceLimit: 30_000, timeScale: 1 };
+const won = { type: 'lease-won', pacing: FRESH_PACING, coveredUntil: 5 };
+const lost = { type: 'lease-lost' };
+const read = { type: 'read' };
+const added = { type: 'rules-added' };
+const check = (kind) => ({ type: 'checked', obstacle: kind && { kind } });
+const ended = (kind) => ({ type: 'ended', failure: kind && new XError(kind) });
+const streaming = [won, check(), read];
+
+/** A number among the events is that many seconds passing. */
+function after(events) {
+  let [state, now] = [{ phase: { state: 'starting' }, pacing: FRESH_PACING }, 1_000_000];
+  for (const event of events) {
+    if (typeof event === 'number') now += event * 1000;
+    else state = next(state, event, now, timing);
+  }
+  const { phase, listeningSince, coveredUntil, pacing } = state;
+  return {
+    state: phase.state,
+    trouble: phase.trouble?.kind,
+    waits: (phase.retryAt - now) / 1000,
+    listened: (now - listeningSince) / 1000,
+    attempts: pacing.attemptsAt.length,
+    coveredUntil,
+  };
+}
+
+// prettier-ignore
+it.each([
+  ['does nothing without the lease', [check(), read], { state: 'starting', attempts: 0 }],
+  ['stands by', [lost, check()], { state: 'standby', attempts: 0 }],
+  ['counts an attempt before it connects', [won, check()], { state: 'connecting', attempts: 1 }],
+  ['streams from the first read', streaming, { state: 'streaming', listened: 0 }],
+  ['reconnects at once after one drop', [...streaming, ended('closed'), check()], { state: 'connecting', attempts: 2 }],
+  ['backs off after a server error', [won, check(), ended('server'), check()], { state: 'backing-off', trouble: 'server', waits: 5 }],
+  ['keeps the trouble on show while it probes', [won, check(), ended('server'), 5, check()], { state: 'connecting', trouble: 'server' }],
+  ['is blocked by a bad token', [won, check(), ended('unauthorized'), check()], { state: 'blocked', waits: 300 }],
+  ['makes no attempt without rules', [won, check('no-rules')], { state: 'blocked', attempts: 0 }],
+  ['stops waiting when missing rules are added', [won, check(), ended('no-rules'), added, check()], { state: 'connecting' }],
+  ['goes on waiting for other causes', [won, check(), ended('credits'), added, check()], { state: 'blocked' }],
+  ['pauses for a full queue', [...streaming, ended(), check('queue-full')], { state: 'paused', coveredUntil: 5 }],
+  ['asks for no backfill after a spent budget', [...streaming, ended(), check('budget'), check()], { state: 'connecting', coveredUntil: undefined }],
+  ['keeps its back-off over a brief connection', [won, check(), ended('server'), 5, check(), read, 59, read, ended('server'), check()], { waits: 10 }],
+  ['starts over after a lasting one', [won, check(), ended('server'), 5, check(), read, 60, read, ended('server'), check()], { waits: 5 }],
+  ['listens on through a brief reconnection', [...streaming, 20, read, ended('closed'), 9, check(), read], { listened: 29 }],
+  ['listens anew after a long one', [...streaming, ended('closed'), 61, check(), read], { listened: 0 }],
+  ['stays the spare when its old connection ends', [...streaming, lost, read, ended('closed')], { state: 'standby' }],
+])('%s', (_, events, expected) => {
+  expect(after(events)).toMatchObject(expected);
+});

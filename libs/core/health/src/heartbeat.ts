@@ -1,0 +1,78 @@
+import type { Trouble } from '@amba/ports';
+
+export const ROLES = ['fetcher', 'parser', 'monitor'] as const;
+export type Role = (typeof ROLES)[number];
+
+export interface Restart {
+  at: number;
+  kind: 'crash' | 'stall' | 'quiet' | 'operator';
+  reason: string;
+}
+
+/** What a supervisor says of one worker. The id stays the same from one process to the next. */
+export interface WorkerRecord {
+  id: string;
+  role: Role;
+  host: string;
+  /** Null between two processes. */
+  pid: number | null;
+  createdAt: number;
+  startedAt: number;
+  restarts: number;
+  /** The latest restarts, oldest first. */
+  history: Restart[];
+  /** Why this process runs on an earlier configuration. */
+  configProblem?: string;
+  beatAt: number;
+}
+
+export interface OutputReport {
+  /** When this parser last finished a batch, or found nothing to take. */
+  progressAt: number;
+  failure?: { since: number; message: string };
+}
+
+/** What a worker is doing, in its own words. */
+export interface Activity {
+  state:
+    | 'starting'
+    | 'standby'
+    | 'connecting'
+    | 'streaming'
+    | 'backing-off'
+    | 'blocked'
+    | 'paused'
+    | 'idle'
+    | 'working'
+    | 'waiting'
+    | 'watching';
+  trouble?: Trouble;
+  /** Since when no connection to X has lasted. */
+  failingSince?: number;
+  retryAt?: number;
+  lastByteAt?: number;
+  /** Since when the fetcher has been connected, but for brief reconnections. */
+  listeningSince?: number;
+  /** Lines that the fetcher holds in memory because Redis does not take them. */
+  holding?: { bytes: number; full: boolean; reason: string };
+  /** Configured rules that X would not take. */
+  rulesProblem?: string;
+  outputs?: Record<string, OutputReport>;
+  /** Why the monitor cannot read X's usage, or send its alerts. */
+  usageProblem?: string;
+  alertsProblem?: string;
+}
+
+/** A worker's heartbeat. */
+export interface Heartbeat extends Activity {
+  id: string;
+  pid: number;
+  beatAt: number;
+  /** By when the slowest of its loops should finish its current step. */
+  dueAt: number;
+}
+
+export interface Order extends Omit<Restart, 'at'> {
+  /** Only this process is meant, so a late or second order does nothing. */
+  pid: number | null;
+}
