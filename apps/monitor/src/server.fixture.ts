@@ -7,7 +7,7 @@ import type { View } from './view.ts';
 export interface TestServer {
   /** The test may change what the monitor sees, and its clock. */
   monitor: { view: View | Promise<View>; now: number };
-  log: { info: Mock<(fields: { url: string }) => void>; warn: Mock };
+  log: { info: Mock<(fields: { url?: string }) => void>; warn: Mock };
   url: () => Promise<string>;
   stop: () => Promise<void>;
 }
