@@ -1,5 +1,4 @@
-import { defineConfig, type Plugin } from 'vitest/config';
-// eslint-disable-next-line @nx/enforce-module-boundaries -- this file is tooling too
+import { defaultExclude, defineConfig, type Plugin } from 'vitest/config';
 import { bundlePage, PAGE_MODULE } from './tools/build-page.js';
 
 /** Tests get the same status page as the build. */
@@ -9,15 +8,19 @@ const pageFiles: Plugin = {
   load: async (id) => (id === PAGE_MODULE ? (await bundlePage()).source : null),
 };
 
-export default defineConfig({
+const SLOW_TESTS = '{apps,libs,tools}/**/*.slow.test.ts';
+
+/** `--mode=quick` leaves the slow tests out, and `--mode=slow` the others. */
+export default defineConfig(({ mode }) => ({
   plugins: [pageFiles],
   resolve: { tsconfigPaths: true },
   test: {
-    include: ['{apps,libs,tools}/**/*.test.ts'],
+    include: [mode === 'slow' ? SLOW_TESTS : '{apps,libs,tools}/**/*.test.ts'],
+    exclude: mode === 'quick' ? [...defaultExclude, SLOW_TESTS] : defaultExclude,
     globalSetup: 'libs/testing/src/global-setup.ts',
     // Most tests wait for other processes, so even two cores have room for more than vitest's one.
     maxWorkers: 3,
     testTimeout: 60_000,
     hookTimeout: 120_000,
   },
-});
+}));

@@ -1,37 +1,14 @@
-import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { readTopic, sharedKafka, startSimulator, tempDir, workspaceRoot } from '@amba/testing';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { tempDir, workspaceRoot } from '@amba/testing';
 import { cleanEnvironment, launch, shell } from './install-support.ts';
+import { cloneInto, itWorks, SHOWN_TWEET, SLOW, STREAM_LINE } from './install.fixture.ts';
 
-const SLOW = 300_000;
-const SHOWN_TWEET = /^\S+ \d{19} @synthetic/m;
-const STREAM_LINE = JSON.stringify({
-  data: {
-    id: '1800000000000000001',
-    text: 'A synthetic tweet',
-    author_id: '7',
-    entities: { urls: [{ url: 'https://t.co/x', expanded_url: 'https://doi.org/10.5555/1' }] },
-  },
-});
-
-/** A repository of the working tree, since packing empties the dist folder that other tests use. */
 const clone = tempDir();
 const consumer = tempDir();
-const globalPrefix = tempDir();
-let globalInstall;
 
-beforeAll(async () => {
-  const git = `git --git-dir=${clone}/.git -c user.name=test -c user.email=test@example.org`;
-  await shell('git init -q', clone);
-  await shell(`${git} add -A && ${git} commit -qm test --no-gpg-sign -n`, workspaceRoot());
-  await shell('git checkout -q .', clone);
-
-  // The slowest step goes on beside the other tests; its failure is reported to those that need it.
-  const install = `npm install -g --install-links --prefix ${globalPrefix} git+file://${clone}`;
-  (globalInstall = shell(install, tempDir())).catch(() => {});
-}, SLOW);
+beforeAll(() => cloneInto(clone), SLOW);
 
 describe('a fresh clone', () => {
   it('runs the demo with npm start, and Ctrl-C leaves nothing', { timeout: SLOW }, async () => {
@@ -106,42 +83,3 @@ describe('the packed package', () => {
 
   itWorks(join(consumer, 'node_modules/.bin'), join(consumer, 'node_modules/amba-twitter'));
 });
-
-describe('a global install from a git URL', () => {
-  beforeAll(() => globalInstall, SLOW);
-  itWorks(join(globalPrefix, 'bin'), join(globalPrefix, 'lib/node_modules/amba-twitter'));
-});
-
-function itWorks(binFolder, packageFolder) {
-  const command = join(binFolder, 'amba-twitter');
-
-  it('converts an archive with the example transformer', async () => {
-    const line = `echo '${STREAM_LINE}' | ${command} convert --module ${packageFolder}/examples/paper-links.mjs`;
-    const record = JSON.parse(await shell(line, tempDir(), cleanEnvironment()));
-    expect(record).toMatchObject({ id: '1800000000000000001', dois: ['10.5555/1'] });
-  });
-
-  it('runs the demo', { timeout: SLOW }, async () => {
-    const demo = launch(`${command} demo`, tempDir(), cleanEnvironment());
-    await demo.prints(SHOWN_TWEET);
-    expect(await demo.stop('SIGINT')).toBe(0);
-  });
-
-  it('collects with up', { timeout: SLOW }, async () => {
-    const [{ brokers }, simulator] = await Promise.all([sharedKafka(), startSimulator()]);
-    onTestFinished(simulator.stop);
-    const [folder, topic] = [tempDir(), randomUUID()];
-    const settings = { rules: [{ preset: 'publishers' }], outputs: { all: { kafka: { topic } } } };
-    writeFileSync(join(folder, 'amba-twitter.yaml'), JSON.stringify(settings));
-    const env = cleanEnvironment({
-      TWITTER_API_URL: simulator.url,
-      TWITTER_BEARER_TOKEN: simulator.token,
-      KAFKA_BROKERS: brokers,
-    });
-    const up = launch(`${command} up`, folder, env);
-    await up.prints(/connected to X/);
-    await simulator.post(20);
-    await expect.poll(() => readTopic(brokers, topic), { timeout: 60_000 }).toHaveLength(20);
-    expect(await up.stop('SIGINT')).toBe(0);
-  });
-}

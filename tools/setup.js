@@ -2,8 +2,8 @@
 // It runs before anything is installed, so it is plain JavaScript with no dependencies.
 /* global console, process */
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 
 const readJson = (path) => JSON.parse(readFileSync(path, 'utf8'));
@@ -16,7 +16,20 @@ function run(program, ...args) {
 }
 
 const node = (...args) => run(process.execPath, ...args);
-const build = (...names) => node('tools/build.js', ...names);
+
+/** Runs Nx, and ends the set-up if it fails. With `stdio: 'pipe'`, it is heard only then. */
+function nx(args, stdio = 'inherit') {
+  // .env is for the collector. Nx would hand it to every task.
+  const env = { ...process.env, NX_LOAD_DOT_ENV_FILES: 'false' };
+  const program = ['node_modules/.bin/nx', ...args];
+  const { status, stdout, stderr } = spawnSync(process.execPath, program, { stdio, env });
+  if (status === 0) return;
+  if (stdout) console.error(`${stdout}${stderr}`);
+  process.exit(status ?? 1);
+}
+
+const build = (project) => nx(['run', `${project}:build`], 'pipe');
+const runEverywhere = (target, args) => nx(['run-many', '-t', target, ...args]);
 
 function checkNode() {
   const least = readJson('package.json').engines.node.replace('>=', '');
@@ -41,8 +54,9 @@ function installDependencies() {
   run('npm', 'ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', ...here);
 }
 
+/** Outside Nx, because it may have to ask before it installs. */
 function ensurePrograms(...extra) {
-  build('setup-programs');
+  build('tools');
   node('dist/setup-programs.js', ...extra);
 }
 
@@ -54,24 +68,50 @@ function become(program, ...args) {
 
 function runTool(name, args) {
   ensurePrograms();
-  build(name);
   return become(`dist/${name}.js`, ...args);
+}
+
+/** Whole projects go through their cached targets. Single files and options go to vitest. */
+function runTests(target, args) {
+  ensurePrograms('chromium');
+  const projectFiles = args.map((folder) => join(folder, 'project.json'));
+  if (!projectFiles.every(existsSync)) {
+    const mode = target === 'test' ? 'quick' : 'slow';
+    return become('node_modules/vitest/vitest.mjs', 'run', `--mode=${mode}`, ...args);
+  }
+  const folder = `.nx/counts/${target}`;
+  rmSync(folder, { recursive: true, force: true });
+  runEverywhere(
+    target,
+    projectFiles.map((file) => `--projects=${readJson(file).name}`),
+  );
+  // Nx has succeeded, so no test failed. The counts include those of cached projects.
+  const counts = readdirSync(folder).map((file) => readJson(join(folder, file)));
+  const sum = (name) => counts.reduce((total, count) => total + count[name], 0);
+  console.log(`${sum('passed')} passed, 0 failed, ${sum('skipped')} skipped`);
 }
 
 const TASKS = {
   // The command installs Redis, Java and Maven itself, as only it knows which of them it needs.
-  start: (args) => become('dist/amba-twitter.js', 'start', ...args),
-  test(args) {
-    ensurePrograms('chromium');
-    return become('node_modules/vitest/vitest.mjs', 'run', ...args);
+  start(args) {
+    build('amba-twitter');
+    return become('dist/amba-twitter.js', 'start', ...args);
   },
+  build: () => build('amba-twitter'),
+  lint: (args) => runEverywhere('lint', args),
+  typecheck: (args) => runEverywhere('typecheck', args),
+  test: (args) => runTests('test', args),
+  'test-slow': (args) => runTests('test-slow', args),
   chaos: (args) => runTool('chaos', args),
   bench: (args) => runTool('bench', args),
-  prepare: () => node('node_modules/typescript/bin/tsc', '-p', 'tools/build-types.json'),
+  // npm runs this while it packs or installs the package, where Nx would have nothing to add.
+  prepare() {
+    node('tools/build.js');
+    node('node_modules/typescript/bin/tsc', '-p', 'tools/build-types.json');
+  },
 };
 
 const [task, ...args] = process.argv.slice(2);
 checkNode();
 if (!dependenciesAreCurrent()) installDependencies();
-build();
 await TASKS[task](args);
