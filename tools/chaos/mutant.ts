@@ -3,9 +3,8 @@ import { join } from 'node:path';
 import { tempDir, workspaceRoot } from '@amba/testing';
 import { build, type Plugin } from 'esbuild';
 
-const DELIVERY = 'const refusals = await this.persist(() => sink.write(records));';
-const ACKNOWLEDGEMENT =
-  'await this.persist(() => this.queue.settle(batch.settlement(records, [])));';
+const BEFORE_WRITE = 'const next = mapAhead();';
+const ACKNOWLEDGEMENT = 'await this.retry(() => queue.settle(batch.settlement(records, [])));';
 
 /** Builds a copy of the product whose parser acknowledges before it delivers, and gives its command. */
 export async function buildMutant(): Promise<string> {
@@ -20,8 +19,11 @@ export async function buildMutant(): Promise<string> {
     setup(bundler) {
       bundler.onLoad({ filter: /apps\/parser\/src\/relay\.ts$/ }, async ({ path }) => {
         const source = await readFile(path, 'utf8');
-        mutated = source.includes(DELIVERY);
-        return { contents: source.replace(DELIVERY, ACKNOWLEDGEMENT + DELIVERY), loader: 'ts' };
+        mutated = source.includes(BEFORE_WRITE);
+        return {
+          contents: source.replace(BEFORE_WRITE, ACKNOWLEDGEMENT + BEFORE_WRITE),
+          loader: 'ts',
+        };
       });
     },
   };
@@ -36,6 +38,6 @@ export async function buildMutant(): Promise<string> {
     banner: { js: "const require = (await import('node:module')).createRequire(import.meta.url);" },
     plugins: [acknowledgeFirst],
   });
-  if (!mutated) throw new Error(`The parser's relay.ts no longer has the line: ${DELIVERY}`);
+  if (!mutated) throw new Error(`The parser's relay.ts no longer has the line: ${BEFORE_WRITE}`);
   return join(folder, 'amba-twitter.js');
 }

@@ -1,5 +1,5 @@
 import { matchesTags, type Format } from '@amba/formats';
-import type { DeadLetter, Entry, Refusal, SinkRecord } from '@amba/ports';
+import type { DeadLetter, Entry, OutputRecord, Refusal } from '@amba/ports';
 import type { Claim, Settlement } from '@amba/redis';
 import { plainTag } from '@amba/rules';
 import { createdAt, readLine, type ReceivedTweet, type Tweet } from '@amba/tweets';
@@ -11,7 +11,7 @@ export interface Mapping {
 }
 
 /** A record, with where it came from in case it must become a dead letter. */
-export interface Candidate extends SinkRecord, Claim {
+export interface Candidate extends OutputRecord, Claim {
   entry: Entry;
   index: number;
 }
@@ -40,7 +40,7 @@ export class Batch {
   settlement(sent: Candidate[], refusals: Refusal[]): Settlement {
     const released = refusals.map(({ index, reason }) => {
       const refused = sent[index]!;
-      this.bury(refused.entry, refused.index, reason, this.output.name);
+      this.addDeadLetter(refused.entry, refused.index, reason, this.output.name);
       return refused.key;
     });
     this.count('repeats', this.candidates.length - sent.length);
@@ -57,7 +57,13 @@ export class Batch {
       if (mapped.kind === 'skip') this.count('skipped');
       else if (mapped.kind === 'record')
         this.candidates.push({ key, value: mapped.record, entryId: entry.id, entry, index });
-      else this.bury(entry, index, `the transformer failed: ${mapped.reason}`, this.output.name);
+      else
+        this.addDeadLetter(
+          entry,
+          index,
+          `the transformer failed: ${mapped.reason}`,
+          this.output.name,
+        );
     }
   }
 
@@ -66,18 +72,17 @@ export class Batch {
     line: Buffer,
     index: number,
   ): (ReceivedTweet & { key: string; index: number }) | void {
-    if (entry.fault) return this.bury(entry, index, entry.fault);
+    if (entry.fault) return this.addDeadLetter(entry, index, entry.fault);
     const reading = readLine(line);
-    if (reading.kind === 'broken') return this.bury(entry, index, reading.reason);
+    if (reading.kind === 'broken') return this.addDeadLetter(entry, index, reading.reason);
     if (reading.kind === 'notice') return this.count(`notice:${reading.notice}`);
 
     const { tweet } = reading;
     const { receivedAt } = entry;
-    // Taken first, since a user's transformer may change the tweet.
-    const key = tweet.id;
     if (entry.origin === 'live') this.noteLive(tweet, receivedAt);
     if (!matchesTags(tweet, this.output.tags)) return this.count('skipped');
-    return { tweet, line, receivedAt, key, index };
+    // The id is copied, since a user's module may change the tweet.
+    return { tweet, line, receivedAt, key: tweet.id, index };
   }
 
   private noteLive(tweet: Tweet, receivedAt: number): void {
@@ -88,7 +93,7 @@ export class Batch {
   }
 
   /** Every output finds a broken line. Without the output in its id, the line is kept once. */
-  private bury(
+  private addDeadLetter(
     { id, lines, receivedAt }: Entry,
     index: number,
     why: string,

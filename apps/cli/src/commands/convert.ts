@@ -65,7 +65,7 @@ export async function convert(files: string[], options: ConvertOptions): Promise
   }
 }
 
-function chooseOutput({ output, ...flags }: ConvertOptions): Omit<OutputConfig, 'sink'> {
+function chooseOutput({ output, ...flags }: ConvertOptions): Omit<OutputConfig, 'destination'> {
   if (output === undefined) return { transformer: transformerFromFlags(flags) };
   if (Object.values(flags).some((value) => value !== undefined)) {
     throw new UserError('--output brings its own format: leave out the other options');

@@ -1,19 +1,14 @@
-import { xSettings } from '@amba/config';
-import { accessSync, constants, existsSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { channelsOf, checkMail, send } from '@amba/alerts';
 import { describeError, explainToUser, UserError } from '@amba/common';
-import { redactor, type Config, type OutputConfig } from '@amba/config';
-import { loadFormat } from '@amba/outputs';
+import { redactor, xSettings, type Config, type OutputConfig } from '@amba/config';
 import { compose, redisProblems } from '@amba/health';
-import { checkKafka } from '@amba/kafka';
+import { kindOf, loadFormat, outputContext } from '@amba/outputs';
+import type { Finding } from '@amba/ports';
 import { readServerInfo, RedisError, withRedis } from '@amba/redis';
 import { checkPlan, planFor, XApi, XError } from '@amba/x';
 import { targetConfig, type TargetFlags } from '../running.ts';
 import { print } from '../terminal.ts';
 
-/** What was found. A check that fails throws, with the cause and the fix. */
-type Finding = { ok: string } | { note: string };
 type Check = [subject: string, run: () => Promise<Finding>];
 
 export async function doctor(flags: TargetFlags & { sendTest?: boolean }): Promise<number> {
@@ -75,24 +70,9 @@ async function checkRedis(config: Config): Promise<Finding> {
   throw new UserError(problems.map(({ detail, remedy }) => `${detail} ${remedy}`).join('\n'));
 }
 
-async function checkOutput(config: Config, { transformer, sink }: OutputConfig): Promise<Finding> {
-  await loadFormat(transformer);
-  if (sink.kind === 'file') {
-    let nearest = sink.path;
-    while (!existsSync(nearest)) nearest = dirname(nearest);
-    try {
-      accessSync(nearest, constants.W_OK);
-    } catch {
-      throw new UserError(`cannot write to ${nearest}.\nChange its owner or the output's path.`);
-    }
-    return { ok: `${sink.path} can be written` };
-  }
-  if (config.kafka.brokers.length === 0) {
-    return { note: 'KAFKA_BROKERS is not set: "up" starts a local Kafka' };
-  }
-  const { missingTopics } = await checkKafka(config.kafka, [sink.topic]);
-  if (missingTopics.length === 0) return { ok: `Kafka has the topic ${sink.topic}` };
-  return { note: `Kafka has no topic ${sink.topic} yet: a parser creates it if it has the right` };
+async function checkOutput(config: Config, output: OutputConfig): Promise<Finding> {
+  await loadFormat(output.transformer);
+  return kindOf(output.destination).check(output.destination, outputContext(config));
 }
 
 async function checkAlerts({ alerts }: Config, sendTest?: boolean): Promise<Finding> {

@@ -1,5 +1,5 @@
 import { describeError, isoSeconds, SECOND, sleep, UserError } from '@amba/common';
-import { requireBrokers, type Config, type OutputConfig } from '@amba/config';
+import type { Config, OutputConfig } from '@amba/config';
 import {
   authorOf,
   createdAt,
@@ -10,7 +10,7 @@ import {
   type AmbaEvent,
   type Tweet,
 } from '@amba/tweets';
-import { checkKafka, followTopic } from '@amba/kafka';
+import { kindOf, outputContext } from '@amba/outputs';
 import { matchesTags } from '@amba/formats';
 import { plainTag } from '@amba/rules';
 import { Connection, RedisError, watchEntries } from '@amba/redis';
@@ -28,19 +28,18 @@ const BLOCK_MS = 500;
 export async function tail(flags: TailFlags): Promise<void> {
   const signal = stopSignal();
   const config = targetConfig(flags);
-  const { sink, transformer, tags } = chooseOutput(config, flags.output);
-  if (sink.kind === 'file') return followRedis(config, tags, flags, signal);
-
-  requireBrokers(config);
-  // Following waits out any outage in silence, so a wrong address is named first.
-  await checkKafka(config.kafka, [sink.topic]).catch((error: unknown) => {
-    console.error(`${describeError(error)}\nWaiting for Kafka.`);
-  });
-  const fromBeginning = flags.fromBeginning ?? false;
-  await followTopic(config.kafka, sink.topic, { fromBeginning, signal }, (record) => {
-    if (flags.json) return print(record);
-    const tweet = transformer.format === 'amba-event' ? tweetIn(record) : undefined;
-    return print(tweet ? summary(tweet) : plain(record.toString()));
+  const { destination, transformer, tags } = chooseOutput(config, flags.output);
+  const kind = kindOf(destination);
+  if (!kind.follow) return followRedis(config, tags, flags, signal);
+  await kind.follow(destination, outputContext(config), {
+    fromBeginning: flags.fromBeginning ?? false,
+    signal,
+    onWait: (cause) => console.error(`${describeError(cause)}\nWaiting for it.`),
+    onRecord(record) {
+      if (flags.json) return print(record);
+      const tweet = transformer.format === 'amba-event' ? tweetIn(record) : undefined;
+      return print(tweet ? summary(tweet) : plain(record.toString()));
+    },
   });
 }
 
@@ -48,7 +47,8 @@ function chooseOutput({ outputs }: Config, name: string | undefined): OutputConf
   const candidates = Object.entries(outputs)
     .filter(([key]) => name === undefined || key === name)
     .map(([, output]) => output);
-  const chosen = candidates.find(({ sink }) => sink.kind === 'kafka') ?? candidates[0];
+  const chosen =
+    candidates.find(({ destination }) => 'follow' in kindOf(destination)) ?? candidates[0];
   if (chosen) return chosen;
   throw new UserError(`--output: choose from ${Object.keys(outputs).join(', ')}`);
 }

@@ -8,14 +8,14 @@ import { gunzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { tempDir } from '@amba/testing';
-import { FileSink } from './file-sink.ts';
+import { FileOutput } from './file-output.ts';
 
 /** Writes batches of 10 lines until it fails, and prints how many lines are confirmed. */
 const WRITER = `
   import { createHash } from 'node:crypto';
   import { writeSync } from 'node:fs';
   import { open } from 'node:fs/promises';
-  import { FileSink } from './file-sink.ts';
+  import { FileOutput } from './file-output.ts';
 
   const { config, lineBytes, dieBeforeUndoing } = JSON.parse(process.argv[2]);
   if (dieBeforeUndoing) {
@@ -24,10 +24,10 @@ const WRITER = `
     await file.close();
   }
   const noise = (n) => createHash('shake128', { outputLength: lineBytes / 2 }).update('' + n).digest('hex');
-  const sink = new FileSink(config, undefined, 15000);
+  const output = new FileOutput(config, undefined, 15000);
   for (let lines = 0; lines < 100; lines += 10) {
     const batch = Array.from({ length: 10 }, (_, n) => ({ key: '', value: noise(lines + n).slice(1) }));
-    await sink.write(batch).catch((error) => (writeSync(2, error.message), process.exit(1)));
+    await output.write(batch).catch((error) => (writeSync(2, error.message), process.exit(1)));
     writeSync(1, lines + 10 + ' ');
   }`;
 
@@ -76,9 +76,9 @@ async function tear(config) {
 }
 
 function open(config) {
-  const sink = new FileSink(config, undefined, 15_000);
-  onTestFinished(() => sink.close());
-  return sink;
+  const output = new FileOutput(config, undefined, 15_000);
+  onTestFinished(() => output.close());
+  return output;
 }
 
 /** The length of each line with its newline, so that a torn one stands out. */

@@ -1,6 +1,8 @@
-import type { BigIntStats } from 'node:fs';
-import { mkdir, open, stat, type FileHandle } from 'node:fs/promises';
+import { existsSync, type BigIntStats } from 'node:fs';
+import { access, constants, mkdir, open, stat, type FileHandle } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
+import { UserError } from '@amba/common';
+import type { Finding } from '@amba/ports';
 
 /** Turns "no such file" into nothing. */
 export function unlessMissing(error: NodeJS.ErrnoException): undefined {
@@ -51,4 +53,13 @@ export async function makeFolder(folder: string): Promise<void> {
   for (let made = resolve(folder); made.length >= topmost.length; made = dirname(made)) {
     await syncFolder(dirname(made));
   }
+}
+
+export async function checkPath(path: string): Promise<Finding> {
+  let nearest = path;
+  while (!existsSync(nearest)) nearest = dirname(nearest);
+  await access(nearest, constants.W_OK).catch(() => {
+    throw new UserError(`cannot write to ${nearest}.\nChange its owner or the output's path.`);
+  });
+  return { ok: `${path} can be written` };
 }

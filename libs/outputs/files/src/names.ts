@@ -2,7 +2,7 @@ import { basename, dirname, join } from 'node:path';
 
 const STAMP = /^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d\.\d{3})Z(?:\.\d+)?$/;
 
-/** The names of one output's files. Each writer has a slot, and slot 1 is the user's own path. */
+/** The names of one output's files. Each writer has a number, and number 1 has the user's own path. */
 export class FileNames {
   readonly folder: string;
   readonly name: string;
@@ -17,19 +17,19 @@ export class FileNames {
   }
 
   /** fashion.txt, fashion.2.txt */
-  live(slot: number): string {
-    return this.inSlot(this.stem, slot);
+  live(number: number): string {
+    return this.numbered(this.stem, number);
   }
 
   /** .fashion.txt.lock, .fashion.2.txt.lock */
-  sidecar(slot: number): string {
-    return join(this.folder, `.${basename(this.live(slot))}.lock`);
+  lock(number: number): string {
+    return join(this.folder, `.${basename(this.live(number))}.lock`);
   }
 
-  /** The stamp comes before the slot, so names sort by time and never look like another output's. */
-  rotated(slot: number, at: number): string {
+  /** The stamp comes before the number, so names sort by time and never look like another output's. */
+  rotated(number: number, at: number): string {
     const stamp = new Date(at).toISOString().replace(/[-:]/g, '');
-    return this.inSlot(`${this.stem}.${stamp}`, slot);
+    return this.numbered(`${this.stem}.${stamp}`, number);
   }
 
   /** When the file of this name was rotated; nothing if it is not a rotated file of this output. */
@@ -39,7 +39,7 @@ export class FileNames {
     return STAMP.test(stamp) ? Date.parse(stamp.replace(STAMP, '$1-$2-$3T$4:$5:$6Z')) : undefined;
   }
 
-  private inSlot(stem: string, slot: number): string {
-    return join(this.folder, `${stem}${slot === 1 ? '' : `.${slot}`}${this.extension}`);
+  private numbered(stem: string, number: number): string {
+    return join(this.folder, `${stem}${number === 1 ? '' : `.${number}`}${this.extension}`);
   }
 }

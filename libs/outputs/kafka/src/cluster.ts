@@ -1,92 +1,134 @@
 import { UserError } from '@amba/common';
-import type { KafkaConnection } from '@amba/config';
-import { nameOf, parseAddress, type Address } from './address.ts';
-import { errorType, isBrokerAnswer, noLeaderYet } from './failures.ts';
-import type { Broker, Metadata } from './kafkajs.ts';
-import { Link } from './link.ts';
+import type { Finding } from '@amba/ports';
+import { Broker } from './broker.ts';
+import { errorType, explainAnswer, isBrokerAnswer, noLeaderYet } from './failures.ts';
+import type { KafkaConnection } from './settings.ts';
 
 /** The address of each partition's leader, by partition number. */
-export type Leaders = Address[];
+export type Leaders = string[];
 
-/** Finds brokers, and holds at most one link to each. A link that has ended is replaced on use. */
+interface Metadata {
+  brokers: { nodeId: number; host: string; port: number }[];
+  controllerId: number;
+  topicMetadata: [{ partitionMetadata: { partitionId: number; leader: number }[] }];
+}
+
+export const EARLIEST = -2;
+export const LATEST = -1;
+
+/** The brokers of one topic, with at most one connection to each. */
 export class Cluster {
-  private readonly links = new Map<string, Link>();
+  private readonly brokers = new Map<string, Broker>();
   /** The configured broker that last told us about the others. */
-  private guide?: Address;
+  private guide?: Broker;
   private closed = false;
 
-  constructor(private readonly connection: KafkaConnection) {}
+  constructor(
+    private readonly connection: KafkaConnection,
+    readonly topic: string,
+  ) {}
 
-  async request<T>(address: Address, send: (broker: Broker) => Promise<T>): Promise<T> {
+  /** A connection that has ended is replaced. */
+  broker(address: string): Broker {
     if (this.closed) throw new Error('The connection to Kafka is closed');
-    let link = this.links.get(nameOf(address));
-    if (!link || link.ended) {
-      link = new Link(address, this.connection);
-      this.links.set(nameOf(address), link);
+    const known = this.brokers.get(address);
+    if (known?.usable) return known;
+    known?.end();
+    const broker = new Broker(address, this.connection);
+    this.brokers.set(address, broker);
+    return broker;
+  }
+
+  /** The addresses are those that the brokers advertise. A missing topic has no leaders. */
+  async describe(): Promise<{ addresses: string[]; controller?: string; leaders: Leaders }> {
+    const { brokers, controllerId, topicMetadata } = await this.metadata();
+    const addresses = new Map<number, string>();
+    for (const { nodeId, host, port } of brokers) {
+      addresses.set(nodeId, host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`);
     }
-    return link.request(send);
-  }
-
-  /** The addresses that the brokers advertise. */
-  async brokers(): Promise<Address[]> {
-    return (await this.metadata([])).brokers;
-  }
-
-  /** Partitions with the same leader share one address object. Nothing for a missing topic. */
-  async leaders(topic: string): Promise<Leaders | undefined> {
-    try {
-      return leadersIn(await this.metadata([topic]));
-    } catch (error) {
-      if (errorType(error) === 'UNKNOWN_TOPIC_OR_PARTITION') return undefined;
-      throw error;
+    const leaders: Leaders = [];
+    for (const { partitionId, leader } of topicMetadata[0].partitionMetadata) {
+      const address = addresses.get(leader);
+      if (!address) throw noLeaderYet();
+      leaders[partitionId] = address;
     }
+    return { addresses: [...addresses.values()], controller: addresses.get(controllerId), leaders };
   }
 
-  /** With the broker's default replication. It is no failure if another replica was quicker. */
-  async createTopic(topic: string, numPartitions: number): Promise<void> {
-    const { brokers, controllerId } = await this.metadata([]);
-    const controller = brokers.find(({ nodeId }) => nodeId === controllerId);
+  /** With the broker's default replication. It is no failure if another parser was quicker. */
+  async createTopic(numPartitions: number): Promise<void> {
+    const { controller } = await this.describe();
     if (!controller) throw new Error('Kafka has no controller yet. Check that it has started.');
-    const topics = [{ topic, numPartitions, replicationFactor: -1 }];
-    await this.request(controller, (broker) =>
-      broker.createTopics({ topics, timeout: this.connection.timeoutMs }),
-    ).catch((error: unknown) => {
-      if (errorType(error) !== 'TOPIC_ALREADY_EXISTS') throw error;
-    });
+    const topics = [{ topic: this.topic, numPartitions, replicationFactor: -1 }];
+    await this.broker(controller)
+      .request('CreateTopics', { topics, timeout: this.connection.timeoutMs })
+      .catch((error: unknown) => {
+        if (errorType(error) === 'TOPIC_ALREADY_EXISTS') return;
+        throw explainAnswer(error, 'create', this.topic);
+      });
+  }
+
+  /** Where each partition starts or ends. */
+  async offsets(leaders: Leaders, timestamp: typeof EARLIEST | typeof LATEST): Promise<number[]> {
+    type Answer = { responses: [{ partitions: { partition: number; offset: string }[] }] };
+    const offsets: number[] = [];
+    for (const [leader, numbers] of partitionsByLeader(leaders)) {
+      const partitions = numbers.map((partition) => ({ partition, timestamp }));
+      const request = { isolationLevel: 0, topics: [{ topic: this.topic, partitions }] };
+      const { responses } = await this.broker(leader).request<Answer>('ListOffsets', request);
+      for (const found of responses[0].partitions) offsets[found.partition] = Number(found.offset);
+    }
+    return offsets;
   }
 
   /** Ends every request in flight at once. */
   close(): void {
     this.closed = true;
-    for (const link of this.links.values()) link.end();
+    for (const broker of this.brokers.values()) broker.end();
   }
 
   /** Without a working guide all configured brokers are asked at once, so a dead one costs no time. */
-  private async metadata(topics: string[]): Promise<Metadata> {
-    const guide = this.guide && !this.links.get(nameOf(this.guide))?.ended && this.guide;
-    const candidates = guide ? [guide] : this.connection.brokers.map(parseAddress);
-    const answers = candidates.map(async (address) => {
-      const answer = this.request(address, (broker) => broker.metadata(topics));
+  private async metadata(): Promise<Metadata> {
+    // We create the topic ourselves, so that it gets the configured number of partitions.
+    const request = { topics: [this.topic], allowAutoTopicCreation: false };
+    const candidates = this.guide?.usable
+      ? [this.guide]
+      : this.connection.brokers.map((address) => this.broker(address));
+    const answers = candidates.map(async (broker) => {
+      const answer = broker.request<Metadata>('Metadata', request, 'UNKNOWN_TOPIC_OR_PARTITION');
       await answer.catch((error: unknown) => {
         if (!isBrokerAnswer(error)) throw error;
       });
-      return { address, answer };
+      return { broker, answer };
     });
     const first = await Promise.any(answers).catch(({ errors }: AggregateError) => {
       throw errors.find((error) => error instanceof UserError) ?? errors[0];
     });
-    this.guide = first.address;
+    this.guide = first.broker;
     return first.answer;
   }
 }
 
-function leadersIn({ brokers, topicMetadata }: Metadata): Leaders {
-  const addresses = new Map(brokers.map((broker) => [broker.nodeId, broker]));
-  const leaders: Leaders = [];
-  for (const { partitionId, leader } of topicMetadata[0]?.partitionMetadata ?? []) {
-    const address = addresses.get(leader);
-    if (!address) throw noLeaderYet();
-    leaders[partitionId] = address;
+export function partitionsByLeader(leaders: Leaders): [leader: string, partitions: number[]][] {
+  const partitions = [...leaders.keys()];
+  return [...new Set(leaders)].map((one) => [one, partitions.filter((n) => leaders[n] === one)]);
+}
+
+/** Logs in to every broker and looks for the topic. Creates nothing. */
+export async function checkTopic(connection: KafkaConnection, topic: string): Promise<Finding> {
+  if (connection.brokers.length === 0) {
+    return { note: 'KAFKA_BROKERS is not set: "up" starts a local Kafka' };
   }
-  return leaders;
+  const cluster = new Cluster(connection, topic);
+  try {
+    const { addresses, leaders } = await cluster.describe();
+    // A broker that answers may still advertise an address that we cannot reach.
+    await Promise.all(addresses.map((one) => cluster.broker(one).request('ApiVersions', {})));
+    if (leaders.length > 0) return { ok: `Kafka has the topic ${topic}` };
+    return { note: `Kafka has no topic ${topic} yet: a parser creates it if it has the right` };
+  } catch (error) {
+    throw explainAnswer(error, 'describe', topic);
+  } finally {
+    cluster.close();
+  }
 }

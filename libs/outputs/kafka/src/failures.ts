@@ -1,6 +1,5 @@
 import { describeError, UserError } from '@amba/common';
-import type { KafkaConnection } from '@amba/config';
-import { nameOf, type Address } from './address.ts';
+import type { KafkaConnection } from './settings.ts';
 
 const LEADER_CHANGES = [
   'LEADER_NOT_AVAILABLE',
@@ -44,16 +43,15 @@ export function noLeaderYet(): Error {
 /** Gives a failed connection its remedy. A `UserError` is one that waiting will not mend. */
 export function explainConnection(
   error: unknown,
-  address: Address,
+  address: string,
   connection: KafkaConnection,
 ): Error {
   const { name, code = '' } = error as { name: string; code?: string };
   const reason = describeError(error)
-    .replace(/^(Connection error|Failed to connect): /, '')
     .replace(/.*SSL routines:[^:]*:([^:]+)[^]*/, '$1')
     .trim();
   const say = (problem: string, remedy: string): string =>
-    `Kafka at ${nameOf(address)} ${problem} (${reason || code}). ${remedy}.`;
+    `Kafka at ${address} ${problem} (${reason || code}). ${remedy}.`;
 
   if (name === 'KafkaJSSASLAuthenticationError' || errorType(error)?.includes('SASL')) {
     const remedy =
@@ -74,7 +72,7 @@ export function explainConnection(
 
   const unreachable = /^E(CONNREFUSED|NOTFOUND|AI_AGAIN|HOSTUNREACH|NETUNREACH)$/.test(code);
   const problem = unreachable ? 'cannot be reached' : 'did not answer';
-  if (!connection.brokers.includes(nameOf(address))) {
+  if (!connection.brokers.includes(address)) {
     const remedy =
       'The cluster gave this address: start that broker, or correct its advertised.listeners';
     return new Error(say(problem, remedy));

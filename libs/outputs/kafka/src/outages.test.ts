@@ -3,10 +3,13 @@ import { createServer, connect } from 'node:net';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { freePort, listenOnLoopback } from '@amba/servers';
 import { advertising, readTopic, startProxy, testKafka, until } from '@amba/testing';
-import { checkKafka, followTopic, TopicProducer } from './index.ts';
-import * as internals from './kafkajs.ts';
+import { checkTopic } from './cluster.ts';
+import { Producer } from './producer.ts';
+import { followTopic } from './reader.ts';
+import { Broker } from './broker.ts';
 
-vi.mock('./kafkajs.ts', { spy: true });
+const { produce, send } = Broker.prototype;
+const produced = vi.spyOn(Broker.prototype, 'produce');
 
 let kafka, proxy, brokers;
 
@@ -22,7 +25,7 @@ afterAll(() => Promise.all([kafka.kill(), proxy.stop()]));
 async function open(timeoutMs = 15_000, partitions = 3) {
   const topic = randomUUID();
   const connection = { brokers: [brokers], timeoutMs: 15_000 };
-  const producer = new TopicProducer(connection, { topic, partitions, compression: 'none' });
+  const producer = new Producer(connection, { topic, partitions, compression: 'none' });
   onTestFinished(() => producer.close());
   await producer.write(batch('warm', 12));
   connection.timeoutMs = timeoutMs;
@@ -67,10 +70,10 @@ test('after a lost reply, another batch of the same size is stored too', async (
 
 test('a repeated write skips the requests that were confirmed', async () => {
   const { producer, heal, values } = await open();
-  const { produce } = await vi.importActual('./kafkajs.ts');
-  vi.mocked(internals.produce)
-    .mockImplementationOnce(produce)
-    .mockImplementationOnce((...request) => (proxy.cut(), produce(...request)));
+  produced.mockImplementationOnce(produce).mockImplementationOnce(function (...request) {
+    proxy.cut();
+    return produce.apply(this, request);
+  });
   const records = batch('a', 300, 10_000);
   await expect(producer.write(records)).rejects.toThrow('did not answer');
   heal();
@@ -82,10 +85,9 @@ test('a repeated write skips the requests that were confirmed', async () => {
 
 test('a repeated write skips the partitions that stored their part of a failed request', async () => {
   const { topic, producer, values } = await open();
-  const { produce } = await vi.importActual('./kafkajs.ts');
-  vi.mocked(internals.produce).mockImplementationOnce((broker, name, batches, timeoutMs) => {
-    batches[1].batch[17] ^= 1; // a wrong checksum, for one partition only
-    return produce(broker, name, batches, timeoutMs);
+  vi.spyOn(Broker.prototype, 'send').mockImplementationOnce(function (exchange, body) {
+    body.at(-1)[17] ^= 1; // a wrong checksum, for one partition only
+    return send.call(this, exchange, body);
   });
   const records = batch('a', 30);
   await expect(producer.write(records)).rejects.toThrow(`"${topic}" (CORRUPT_MESSAGE)`);
@@ -109,12 +111,12 @@ test('closing and aborting end what waits on a silent broker', async () => {
   const onReady = vi.fn();
   const connection = { brokers: [brokers], timeoutMs: 3_600_000 };
   const options = { fromBeginning: false, signal: stop.signal, onReady };
-  const following = followTopic(connection, topic, options, () => {});
+  const following = followTopic(connection, topic, options);
   await until(() => onReady.mock.calls.length);
   proxy.blackHole();
-  const sends = vi.mocked(internals.produce).mock.calls.length;
+  const sends = produced.mock.calls.length;
   const writing = producer.write(batch('a', 1)).catch((error) => error);
-  await until(() => vi.mocked(internals.produce).mock.calls.length > sends);
+  await until(() => produced.mock.calls.length > sends);
   await producer.close();
   stop.abort();
   expect(await writing).toBeInstanceOf(Error);
@@ -126,15 +128,13 @@ test('dead and silent brokers in the list are passed over', async () => {
   onTestFinished(silent.stop);
   silent.blackHole();
   const list = [`127.0.0.1:${silent.port}`, `127.0.0.1:${await freePort()}`, brokers];
-  expect(await checkKafka({ brokers: list, timeoutMs: 3_600_000 }, [])).toEqual({
-    missingTopics: [],
-  });
+  expect(await checkTopic({ brokers: list, timeoutMs: 3_600_000 }, 'any')).toHaveProperty('note');
 });
 
 test('the check notices an advertised address that does not work', async () => {
   proxy.cut();
   const direct = { brokers: [kafka.brokers], timeoutMs: 15_000 };
-  await expect(checkKafka(direct, [])).rejects.toThrow(
+  await expect(checkTopic(direct, 'any')).rejects.toThrow(
     new RegExp(`${brokers}.*advertised.listeners`),
   );
 });
@@ -152,7 +152,7 @@ test.each([
   );
   const address = `127.0.0.1:${await listenOnLoopback(server)}`;
   onTestFinished(() => void server.close());
-  await expect(checkKafka({ brokers: [address], timeoutMs: 15_000 }, [])).rejects.toThrow(
+  await expect(checkTopic({ brokers: [address], timeoutMs: 15_000 }, 'any')).rejects.toThrow(
     new RegExp(`${address}.*a broker is running on this port`),
   );
 });
@@ -163,18 +163,16 @@ test('producer and follower carry on after the broker is killed and restarted', 
   const seen = [];
   const options = { fromBeginning: true, signal: stop.signal };
   const connection = { brokers: [brokers], timeoutMs: 15_000 };
-  const following = followTopic(
-    connection,
-    topic,
-    options,
-    (value) => void seen.push(String(value)),
-  );
+  const following = followTopic(connection, topic, {
+    ...options,
+    onRecord: (value) => void seen.push(String(value)),
+  });
   await until(() => seen.length === 12);
 
   await kafka.kill();
   const records = batch('a', 20);
   await expect(producer.write(records)).rejects.toThrow(brokers);
-  await expect(checkKafka({ ...connection, brokers: [kafka.brokers] }, [])).rejects.toThrow(
+  await expect(checkTopic({ ...connection, brokers: [kafka.brokers] }, 'any')).rejects.toThrow(
     /ECONNREFUSED.*Start Kafka/,
   );
   await kafka.restart();

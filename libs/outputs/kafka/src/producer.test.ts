@@ -3,7 +3,9 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import kafkajs from 'kafkajs';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { readTopic, sharedKafka, until } from '@amba/testing';
-import { checkKafka, followTopic, TopicProducer } from './index.ts';
+import { checkTopic } from './cluster.ts';
+import { Producer } from './producer.ts';
+import { followTopic } from './reader.ts';
 
 let brokers, connection, admin;
 
@@ -16,7 +18,7 @@ afterAll(() => admin.disconnect());
 
 function open(config = {}, to = connection) {
   const topic = config.topic ?? randomUUID();
-  const producer = new TopicProducer(to, { topic, partitions: 3, compression: 'none', ...config });
+  const producer = new Producer(to, { topic, partitions: 3, compression: 'none', ...config });
   onTestFinished(() => producer.close());
   return { topic, producer };
 }
@@ -43,8 +45,9 @@ function follow(topic, fromBeginning) {
   const stop = new AbortController();
   const seen = { ready: false, values: [] };
   const options = { fromBeginning, signal: stop.signal, onReady: () => (seen.ready = true) };
-  const ended = followTopic(connection, topic, options, (value) => {
-    seen.values.push(String(value));
+  const ended = followTopic(connection, topic, {
+    ...options,
+    onRecord: (value) => void seen.values.push(String(value)),
   });
   onTestFinished(() => (stop.abort(), ended));
   return seen;
@@ -123,7 +126,7 @@ test('a deleted topic is created again', async () => {
   const { topic, producer } = open();
   await producer.write(records(5));
   await admin.deleteTopics({ topics: [topic] });
-  await until(async () => (await checkKafka(connection, [topic])).missingTopics.length);
+  await until(async () => (await checkTopic(connection, topic)).note);
   await producer.write(records(2));
   expect(await stored(topic)).toHaveLength(2);
 });
@@ -132,7 +135,8 @@ test('the check names missing topics and creates none', async () => {
   const { topic, producer } = open();
   await producer.maintain();
   const absent = randomUUID();
-  expect(await checkKafka(connection, [topic, absent])).toEqual({ missingTopics: [absent] });
+  expect(await checkTopic(connection, topic)).toHaveProperty('ok');
+  expect((await checkTopic(connection, absent)).note).toContain(`no topic ${absent}`);
   expect(await admin.listTopics()).not.toContain(absent);
 });
 
@@ -161,7 +165,9 @@ test("an error in the follower's callback ends it", async () => {
   await producer.write(records(1));
   const options = { fromBeginning: true, signal: new AbortController().signal };
   const failing = () => Promise.reject(new Error('EPIPE'));
-  await expect(followTopic(connection, topic, options, failing)).rejects.toThrow('EPIPE');
+  await expect(followTopic(connection, topic, { ...options, onRecord: failing })).rejects.toThrow(
+    'EPIPE',
+  );
 });
 
 test('an idle producer has no timer running', async () => {
@@ -171,7 +177,7 @@ test('an idle producer has no timer running', async () => {
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout', 'setInterval', 'clearInterval'] });
   onTestFinished(() => vi.useRealTimers());
   await producer.maintain();
-  await checkKafka(connection, []);
+  await checkTopic(connection, 'any');
   await producer.write(records(1));
   expect(vi.getTimerCount()).toBe(0);
 });

@@ -1,45 +1,31 @@
-import { sleep, type Pieces } from '@amba/common';
-import type { KafkaConnection, KafkaSinkConfig } from '@amba/config';
-import type { Address } from './address.ts';
-import { Arena } from './arena.ts';
-import { Cluster, type Leaders } from './cluster.ts';
+import { joinPieces, roomFor, sleep } from '@amba/common';
+import type { Output, OutputRecord, Refusal } from '@amba/ports';
+import { batchRoom } from './broker.ts';
+import { Cluster, partitionsByLeader, type Leaders } from './cluster.ts';
 import { explainAnswer, isLeaderChange, isTooLarge, noLeaderYet } from './failures.ts';
-import { groupBy } from './group-by.ts';
-import { produce } from './kafkajs.ts';
-import { partitionOf } from './partition.ts';
-import { encodeBatch, recordBytes, type EncodedRecord } from './record-batch.ts';
+import type { KafkaConnection, KafkaSettings } from './settings.ts';
 
-/** Just under a topic's default max.message.bytes. */
-const MAX_REQUEST_BYTES = 1_048_000;
+/** By `roomFor`, which counts text threefold. A topic takes batches of 1 MB by default. */
+const MAX_WRITE_BYTES = 3_000_000;
 /** A broker answers a request over 100 MB by hanging up, which would pass for an endless outage. */
 const MAX_RECORD_BYTES = 64 * 1024 * 1024;
 const LEADER_POLL_MS = 50;
 
-type Records = readonly { key: string; value: Pieces }[];
-
-interface Delivery extends EncodedRecord {
-  outcome?: 'stored' | 'too large';
-}
-
-interface Job {
-  readonly deliveries: Delivery[];
-  readonly arena: Arena;
-}
+/** The records that need no more sending, with the reason for those that are refused. */
+type Finished = Map<OutputRecord, string | undefined>;
 
 /** Writes to one topic, with acknowledgement from all replicas and one request in flight a broker. */
-export class TopicProducer {
+export class Producer implements Output {
   private readonly cluster: Cluster;
-  private readonly unfinished = new WeakMap<Records, Job>();
-  private spareArena?: Arena;
+  private readonly finished = new WeakMap<readonly OutputRecord[], Finished>();
   private leaders?: Leaders;
-  private maxRequestBytes = MAX_REQUEST_BYTES;
-  private progressAt = 0;
+  private maxBytes = MAX_WRITE_BYTES;
 
   constructor(
     private readonly connection: KafkaConnection,
-    private readonly config: KafkaSinkConfig,
+    private readonly settings: KafkaSettings,
   ) {
-    this.cluster = new Cluster(connection);
+    this.cluster = new Cluster(connection, settings.topic);
   }
 
   /** Creates the topic if it is missing. One small request tells whether Kafka is still there. */
@@ -48,20 +34,21 @@ export class TopicProducer {
     await this.withLeaders(() => Promise.resolve());
   }
 
-  /** Gives the records that Kafka refuses for good. After a failure, pass the same array again. */
-  async write(records: Records): Promise<{ index: number; reason: string }[]> {
-    const job = this.unfinished.get(records) ?? this.begin(records);
-    const { deliveries, arena } = job;
-    this.unfinished.set(records, job);
-    while (deliveries.some(isOpen)) {
-      await this.withLeaders((leaders) => this.sendAll(job, leaders));
+  async write(records: readonly OutputRecord[]): Promise<Refusal[]> {
+    const finished = this.finished.get(records) ?? (new Map() as Finished);
+    this.finished.set(records, finished);
+    for (const record of records.filter(isOversized)) finished.set(record, this.refusal(record));
+    while (finished.size < records.length) {
+      await this.withLeaders((leaders) => {
+        const open = records.filter((record) => !finished.has(record));
+        return this.send(firstWithin(open, this.maxBytes), leaders, finished);
+      });
     }
-    this.unfinished.delete(records);
-    // Only now, when no retry and no socket can need its bytes.
-    this.spareArena = arena;
-    return deliveries.flatMap(({ outcome, value }, index) =>
-      outcome === 'stored' ? [] : [{ index, reason: this.tooLarge(value) }],
-    );
+    this.finished.delete(records);
+    return records.flatMap((record, index) => {
+      const reason = finished.get(record);
+      return reason ? [{ index, reason }] : [];
+    });
   }
 
   close(): Promise<void> {
@@ -69,125 +56,87 @@ export class TopicProducer {
     return Promise.resolve();
   }
 
-  private begin(records: Records): Job {
-    const arena = this.spareArena?.clear() ?? new Arena();
-    this.spareArena = undefined;
-    return { arena, deliveries: records.map((record) => toDelivery(record, arena)) };
-  }
-
   /** Waits out a change of leaders, for as long as the time limit allows. */
-  private async withLeaders(work: (leaders: Leaders) => Promise<void>): Promise<void> {
-    this.progressAt = performance.now();
-    for (;;) {
+  private async withLeaders<T>(work: (leaders: Leaders) => Promise<T>): Promise<T> {
+    for (const startedAt = performance.now(); ; await sleep(LEADER_POLL_MS)) {
       try {
-        this.leaders ??= await this.findLeaders();
-        return await work(this.leaders);
+        return await work((this.leaders ??= await this.findLeaders()));
       } catch (error) {
         this.leaders = undefined;
-        const overdue = performance.now() - this.progressAt > this.connection.timeoutMs;
+        const overdue = performance.now() - startedAt > this.connection.timeoutMs;
         if (overdue || !isLeaderChange(error)) {
-          throw explainAnswer(error, 'write to', this.config.topic);
+          throw explainAnswer(error, 'write to', this.settings.topic);
         }
-        await sleep(LEADER_POLL_MS);
       }
     }
   }
 
   private async findLeaders(): Promise<Leaders> {
-    const { topic, partitions } = this.config;
-    const leaders = await this.cluster.leaders(topic);
-    if (leaders) return leaders;
-    await this.cluster.createTopic(topic, partitions).catch((error: unknown) => {
-      throw explainAnswer(error, 'create', topic);
-    });
+    const { leaders } = await this.cluster.describe();
+    if (leaders.length > 0) return leaders;
+    await this.cluster.createTopic(this.settings.partitions);
     throw noLeaderYet();
   }
 
-  /** Waits for every broker even if one fails, so that we know what the others stored. */
-  private async sendAll({ deliveries, arena }: Job, leaders: Leaders): Promise<void> {
-    const partitionFor = ({ key }: Delivery): number => partitionOf(key, leaders.length);
-    const queues = groupBy(
-      deliveries.filter(isOpen),
-      (delivery) => leaders[partitionFor(delivery)] as Address,
-    );
-    const results = await Promise.allSettled(
-      queues.map(async ([leader, queue]) => {
-        for (const part of inParts(queue, this.maxRequestBytes)) {
-          await this.send(leader, groupBy(part, partitionFor), arena);
-          // What must be sent again goes before later records, so a partition keeps its order.
-          if (part.some(isOpen)) return;
-        }
-      }),
-    );
-    for (const result of results) if (result.status === 'rejected') throw result.reason;
+  private async send(records: OutputRecord[], leaders: Leaders, finished: Finished): Promise<void> {
+    const shares = leaders.map((): OutputRecord[] => []);
+    for (const record of records) shares[partitionOf(record.key, leaders.length)]!.push(record);
+    const requests = partitionsByLeader(leaders).map(async ([leader, partitions]) => {
+      const batches = partitions
+        .map((partition) => ({ partition, records: shares[partition]! }))
+        .filter((batch) => batch.records.length > 0);
+      if (batches.length === 0) return;
+      const outcomes = await this.cluster.broker(leader).produce(this.settings, batches);
+      for (const { partition, error } of outcomes) {
+        const share = shares[partition]!;
+        if (!error) for (const record of share) finished.set(record, undefined);
+        else if (!isTooLarge(error)) continue;
+        else if (share.length === 1) finished.set(share[0]!, this.refusal(share[0]!));
+        // The batch was over the topic's limit, so this never falls far below half of that limit.
+        else this.maxBytes = Math.min(this.maxBytes, batchRoom(records) / 2);
+      }
+      const failure = outcomes.find(({ error }) => error && !isTooLarge(error));
+      if (failure?.error) throw failure.error;
+    });
+    // Every broker is waited for even if one fails, so that we know what the others stored.
+    await Promise.allSettled(requests);
+    await Promise.all(requests);
   }
 
-  private async send(
-    leader: Address,
-    partitions: [number, Delivery[]][],
-    arena: Arena,
-  ): Promise<void> {
-    const { topic, compression } = this.config;
-    const batches = await Promise.all(
-      partitions.map(async ([partition, deliveries]) => ({
-        partition,
-        batch: await encodeBatch(deliveries, compression, Date.now(), arena),
-      })),
-    );
-    const outcomes = await this.cluster.request(leader, (broker) =>
-      produce(broker, topic, batches, this.connection.timeoutMs),
-    );
-    const sent = new Map(partitions);
-    let failure: Error | undefined;
-    for (const { partition, error } of outcomes) {
-      if (error && !isTooLarge(error)) failure = error;
-      else this.settle(sent.get(partition) ?? [], error ? 'too large' : 'stored');
-    }
-    if (failure) throw failure;
-  }
-
-  private settle(batch: Delivery[], outcome: Delivery['outcome']): void {
-    this.progressAt = performance.now();
-    if (outcome === 'stored' || batch.length === 1) {
-      for (const delivery of batch) delivery.outcome = outcome;
-    } else {
-      // The batch was over the topic's limit, so this never falls far below half of that limit.
-      const bytes = batch.reduce((sum, delivery) => sum + recordBytes(delivery), 0);
-      this.maxRequestBytes = Math.min(this.maxRequestBytes, bytes / 2);
-    }
-  }
-
-  private tooLarge(value: Buffer): string {
-    const remedy =
-      value.length > MAX_RECORD_BYTES
-        ? 'Records over 64 MB are never sent'
-        : 'Raise its max.message.bytes';
-    return `A record of ${value.length} bytes is too large for the topic "${this.config.topic}". ${remedy}.`;
+  private refusal(record: OutputRecord): string {
+    const remedy = isOversized(record)
+      ? 'Records over 64 MB are never sent'
+      : 'Raise its max.message.bytes';
+    const { length } = joinPieces(record.value);
+    return `A record of ${length} bytes is too large for the topic "${this.settings.topic}". ${remedy}.`;
   }
 }
 
-function toDelivery({ key, value }: Records[number], arena: Arena): Delivery {
-  const bytes = arena.bytesOf(value);
-  const outcome = bytes.length > MAX_RECORD_BYTES ? 'too large' : undefined;
-  return { key: arena.bytesOf(key), value: bytes, outcome };
+function isOversized({ value }: OutputRecord): boolean {
+  return roomFor(value) > MAX_RECORD_BYTES && joinPieces(value).length > MAX_RECORD_BYTES;
 }
 
-function isOpen({ outcome }: Delivery): boolean {
-  return outcome === undefined;
-}
-
-/** Runs of records within the limit. A record that is over it goes alone. */
-function* inParts(deliveries: Delivery[], maxBytes: number): Generator<Delivery[]> {
-  let part: Delivery[] = [];
+/** The first records that fit the limit together, and at least one. */
+function firstWithin(records: OutputRecord[], maxBytes: number): OutputRecord[] {
   let bytes = 0;
-  for (const delivery of deliveries) {
-    if (part.length > 0 && bytes + recordBytes(delivery) > maxBytes) {
-      yield part;
-      part = [];
-      bytes = 0;
-    }
-    part.push(delivery);
-    bytes += recordBytes(delivery);
+  const over = records.findIndex((record) => (bytes += batchRoom([record])) > maxBytes);
+  return over === -1 ? records : records.slice(0, Math.max(1, over));
+}
+
+const SEED = 0x9747b28c;
+const MIXER = 0x5bd1e995;
+
+/** The partition that Kafka's Java client would choose: MurmurHash2 of the key. */
+export function partitionOf(text: string, partitions: number): number {
+  const key = Buffer.from(text);
+  const tailBytes = key.length % 4;
+  const tailAt = key.length - tailBytes;
+  let hash = SEED ^ key.length;
+  for (let at = 0; at < tailAt; at += 4) {
+    const word = Math.imul(key.readInt32LE(at), MIXER);
+    hash = Math.imul(hash, MIXER) ^ Math.imul(word ^ (word >>> 24), MIXER);
   }
-  yield part;
+  if (tailBytes > 0) hash = Math.imul(hash ^ key.readUIntLE(tailAt, tailBytes), MIXER);
+  hash = Math.imul(hash ^ (hash >>> 13), MIXER);
+  return ((hash ^ (hash >>> 15)) & 0x7fffffff) % partitions;
 }

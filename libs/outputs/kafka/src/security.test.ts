@@ -6,9 +6,10 @@ import Encoder from 'kafkajs/src/protocol/encoder.js';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { freePort } from '@amba/servers';
 import { selfSigned, readTopic, tempDir, testKafka, until } from '@amba/testing';
-import { parseAddress } from './address.ts';
-import { checkKafka, followTopic, TopicProducer } from './index.ts';
-import { Link } from './link.ts';
+import { Broker } from './broker.ts';
+import { checkTopic } from './cluster.ts';
+import { Producer } from './producer.ts';
+import { followTopic } from './reader.ts';
 
 const LISTENERS = ['PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL', 'CONTROLLER'];
 const password = 'synthetic-secret';
@@ -37,12 +38,12 @@ async function addScramUser(bits) {
     .writeUVarIntBytes(salt)
     .writeUVarIntBytes(pbkdf2Sync(password, salt, iterations, bits / 8, `sha${bits}`))
     .writeInt16(0); // none in the user or the body
-  const link = new Link(parseAddress(address.PLAINTEXT), via('PLAINTEXT'));
+  const broker = new Broker(address.PLAINTEXT, via('PLAINTEXT'));
   const request = { apiKey: 51, apiVersion: 0, encode: () => body };
-  const response = { decode: () => ({}), parse: () => {} };
-  await link.request((broker) => broker.connectionPool.send({ request, response }));
-  link.end();
-  await until(() => checkKafka(via('SASL_PLAINTEXT', { sasl: login(`scram-sha-${bits}`) }), []));
+  const response = { decode: () => ({}), parse: async () => {} };
+  await broker.whenConnected(() => broker.ask({ request, response }));
+  broker.end();
+  await until(() => checkTopic(via('SASL_PLAINTEXT', { sasl: login(`scram-sha-${bits}`) }), 'any'));
 }
 
 beforeAll(async () => {
@@ -72,6 +73,7 @@ beforeAll(async () => {
     'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
     'super.users': 'User:ANONYMOUS;User:admin;User:CN=test',
     'auto.create.topics.enable': false,
+    'listener.name.sasl_ssl.plain.connections.max.reauth.ms': 1000,
   };
   kafka = await testKafka(properties);
   await Promise.all([256, 512].map(addScramUser));
@@ -84,7 +86,7 @@ function via(listener, security = {}) {
 }
 
 function open(connection, topic) {
-  const producer = new TopicProducer(connection, { topic, partitions: 1, compression: 'none' });
+  const producer = new Producer(connection, { topic, partitions: 1, compression: 'none' });
   onTestFinished(() => producer.close());
   return producer;
 }
@@ -104,10 +106,22 @@ test.each([
   expect(await open(connection, topic).write(records)).toEqual([]);
   expect(await readTopic(address.PLAINTEXT, topic)).toMatchObject(records);
   const stop = new AbortController();
-  await followTopic(connection, topic, { fromBeginning: true, signal: stop.signal }, (value) => {
+  const onRecord = (value) => {
     expect(String(value)).toBe(records[0].value);
     stop.abort();
-  });
+  };
+  await followTopic(connection, topic, { fromBeginning: true, signal: stop.signal, onRecord });
+});
+
+test('writing goes on past the end of a login that the broker limits', async () => {
+  const topic = randomUUID();
+  const producer = open(via('SASL_SSL', { tls: trusting(), sasl: login('plain') }), topic);
+  await producer.maintain();
+  let written = 0;
+  for (const endAt = Date.now() + 1500; Date.now() < endAt; written++) {
+    await producer.write([{ key: '1', value: 'a' }]);
+  }
+  expect(await readTopic(address.PLAINTEXT, topic)).toHaveLength(written);
 });
 
 const wrong = (mechanism) => ({ sasl: { ...login(mechanism), password: 'synthetic-wrong' } });
@@ -129,7 +143,7 @@ test.each([
   ],
   ["the controller's port", 'CONTROLLER', () => ({}), 'controller'],
 ])('%s is explained, without the secret', async (_, listener, security, remedy) => {
-  const { message } = await checkKafka(via(listener, security()), []).catch((error) => error);
+  const { message } = await checkTopic(via(listener, security()), 'any').catch((error) => error);
   expect(message).toContain(address[listener]);
   expect(message).toMatch(remedy);
   expect(message).not.toMatch(/synthetic-|\n/);
@@ -137,7 +151,7 @@ test.each([
 
 test('following gives up on a refused login', async () => {
   const options = { fromBeginning: true, signal: new AbortController().signal };
-  const following = followTopic(via('SASL_PLAINTEXT', wrong('plain')), 'any', options, () => {});
+  const following = followTopic(via('SASL_PLAINTEXT', wrong('plain')), 'any', options);
   await expect(following).rejects.toThrow('refused the login');
 });
 

@@ -12,7 +12,7 @@ describe('the defaults', () => {
     const config = parse();
     expect(config.outputs.events).toMatchObject({
       transformer: { format: 'amba-event' },
-      sink: { kind: 'kafka', topic: 'events_unlinked-discusses', partitions: 3 },
+      destination: { kind: 'kafka', topic: 'events_unlinked-discusses', partitions: 3 },
     });
     expect(config.rules).toEqual([]);
     expect(config.monitor).toMatchObject({ host: '127.0.0.1', port: 8787 });
@@ -114,7 +114,7 @@ describe('files', () => {
     const files = { 'etc/a.yaml': 'outputs: {a: {file: out.txt.gz, fields: "id, text"}}' };
     expect((await load(files, { AMBA_CONFIG: 'etc/a.yaml' })).outputs.a).toMatchObject({
       transformer: { format: 'text', fields: ['id', 'text'], delimiter: '|' },
-      sink: { path: join(process.cwd(), 'etc/out.txt.gz'), gzip: true },
+      destination: { path: join(process.cwd(), 'etc/out.txt.gz'), gzip: true },
     });
   });
 

@@ -1,23 +1,12 @@
 import { resolve } from 'node:path';
 import { UserError } from '@amba/common';
+import type { KafkaConnection } from '@amba/outputs';
 import * as z from 'zod';
 // Not as z.core.toDotPath, which puts all of zod's translations into the bundle.
 import { toDotPath } from 'zod/v4/core';
 import { COMPANIONS, environmentSchema, type Environment } from './environment.ts';
 import type { OutputConfig } from './outputs.ts';
 import { settingsSchema, type Settings } from './settings.ts';
-
-export interface KafkaConnection {
-  brokers: string[];
-  timeoutMs: number;
-  /** Present when TLS is on. The values are PEM text. */
-  tls?: { ca?: string; cert?: string; key?: string };
-  sasl?: {
-    mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512';
-    username: string;
-    password: string;
-  };
-}
 
 /** Everything a worker needs, as plain JSON, so that its supervisor can hand it over. */
 export interface Config extends Omit<Settings, 'kafka'> {
@@ -71,11 +60,12 @@ function conflicts(variables: Environment, settings: Settings, baseDir: string):
     faults.push('monitor.stallAfter: must be at least 3 times checkEvery, like noProgressAfter');
   }
   const writers = new Map<string, string>();
-  for (const [name, output] of Object.entries(settings.outputs)) {
-    if (output.sink.kind !== 'file') continue;
-    const path = resolve(baseDir, output.sink.path);
+  for (const [name, { destination }] of Object.entries(settings.outputs)) {
+    if (!('path' in destination)) continue;
+    const path = resolve(baseDir, destination.path);
     const earlier = writers.get(path);
-    if (earlier) faults.push(`outputs.${name}.file: is also the file of the output ${earlier}`);
+    if (earlier)
+      faults.push(`outputs.${name}.${destination.kind}: is also the file of the output ${earlier}`);
     writers.set(path, name);
   }
   return faults;
@@ -124,20 +114,23 @@ function proxyFor({ HTTPS_PROXY, NO_PROXY, TWITTER_API_URL }: Environment): stri
   return NO_PROXY.some(exempt) ? undefined : HTTPS_PROXY;
 }
 
-function anchor({ tags, transformer, sink }: OutputConfig, baseDir: string): OutputConfig {
+function anchor({ tags, transformer, destination }: OutputConfig, baseDir: string): OutputConfig {
   return {
     tags,
     transformer:
       transformer.format === 'module'
         ? { ...transformer, module: resolve(baseDir, transformer.module) }
         : transformer,
-    sink: sink.kind === 'file' ? { ...sink, path: resolve(baseDir, sink.path) } : sink,
+    destination:
+      'path' in destination
+        ? { ...destination, path: resolve(baseDir, destination.path) }
+        : destination,
   };
 }
 
 /** The Kafka topics that the outputs write to. With none, Kafka is not needed at all. */
 export function topicsOf(config: Config): string[] {
-  return Object.values(config.outputs).flatMap(({ sink }) =>
-    sink.kind === 'kafka' ? [sink.topic] : [],
+  return Object.values(config.outputs).flatMap(({ destination }) =>
+    destination.kind === 'kafka' ? [destination.topic] : [],
   );
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { names } from './units.ts';
+import { names } from '@amba/units';
 
 const url = (protocol: RegExp, example: string): z.ZodURL =>
   z.url({ protocol, hostname: /./, error: `must be a URL such as ${example}` });

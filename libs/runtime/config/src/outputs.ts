@@ -1,25 +1,7 @@
-import * as z from 'zod';
 import type { FormatSettings } from '@amba/formats';
-import { durationMs, names, sizeBytes } from './units.ts';
-
-const DEFAULT_TOPIC = 'events_unlinked-discusses';
-
-const kafkaSink = z.strictObject({
-  topic: z
-    .string()
-    .regex(/^[\w.-]{1,249}$/, 'may hold only letters, digits, ".", "_" and "-"')
-    .default(DEFAULT_TOPIC),
-  partitions: z.int().min(1).default(3),
-  compression: z.enum(['none', 'gzip']).default('none'),
-});
-
-const fileSink = z.strictObject({
-  path: z.string().min(1),
-  gzip: z.boolean().default(false),
-  rotateSize: sizeBytes.prefault('1GB'),
-  rotateEvery: durationMs.optional(),
-  retention: durationMs.optional(),
-});
+import { OUTPUT_KINDS, type Destination } from '@amba/outputs';
+import { names } from '@amba/units';
+import * as z from 'zod';
 
 const transformerShape = {
   format: z.enum(['amba-event', 'raw', 'text', 'csv', 'jsonl', 'module']).optional(),
@@ -32,16 +14,11 @@ const transformerShape = {
   module: z.string().min(1).optional(),
 };
 
-export type KafkaSinkConfig = z.output<typeof kafkaSink>;
-export type FileSinkConfig = z.output<typeof fileSink>;
-export type SinkConfig =
-  ({ kind: 'kafka' } & KafkaSinkConfig) | ({ kind: 'file' } & FileSinkConfig);
-
 export interface OutputConfig {
   /** Only tweets that match a rule with one of these tags; every tweet when absent. */
   tags?: string[];
   transformer: FormatSettings;
-  sink: SinkConfig;
+  destination: Destination;
 }
 
 function refuse(context: z.RefinementCtx, setting: string, message: string): never {
@@ -69,18 +46,22 @@ function toTransformer(
 
 export const transformerSchema = z.strictObject(transformerShape).transform(toTransformer);
 
+const kinds = Object.entries(OUTPUT_KINDS);
+
 export const outputSchema = z
   .strictObject({
     ...transformerShape,
     tags: names.refine((tags) => tags.length > 0, 'would let no tweet through').optional(),
-    kafka: z.preprocess((value) => (value === null ? {} : value), kafkaSink).optional(),
-    file: z.preprocess((path) => (typeof path === 'string' ? { path } : path), fileSink).optional(),
+    ...(Object.fromEntries(
+      kinds.map(([kind, { settings }]) => [kind, settings.optional()]),
+    ) as object),
   })
-  .transform(({ tags, kafka, file, ...rest }, context): OutputConfig => {
-    const transformer = toTransformer(rest, context);
-    if (kafka && !file) return { tags, transformer, sink: { kind: 'kafka', ...kafka } };
-    if (!file || kafka) return refuse(context, '', 'needs exactly one of "kafka" and "file"');
-    const gzip = file.gzip || file.path.endsWith('.gz');
-    const path = gzip ? file.path.replace(/(\.gz)?$/, '.gz') : file.path;
-    return { tags, transformer, sink: { kind: 'file', ...file, path, gzip } };
+  .transform((given, context): OutputConfig => {
+    const transformer = toTransformer(given, context);
+    const [destination, ...others] = Object.entries(given)
+      .filter(([name, settings]) => settings && name in OUTPUT_KINDS)
+      .map(([kind, settings]) => ({ kind, ...(settings as object) }) as Destination);
+    if (destination && others.length === 0) return { tags: given.tags, transformer, destination };
+    const choices = kinds.map(([kind]) => `"${kind}"`).join(' and ');
+    return refuse(context, '', `needs exactly one of ${choices}`);
   });

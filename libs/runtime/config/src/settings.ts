@@ -1,7 +1,7 @@
 import { ruleDefinitionsSchema } from '@amba/rules';
 import * as z from 'zod';
 import { outputSchema } from './outputs.ts';
-import { durationMs, names, sizeBytes } from './units.ts';
+import { durationMs, names, sizeBytes } from '@amba/units';
 
 /** A section may be absent, or empty because every line of it is commented out. */
 function section<Shape extends z.ZodRawShape>(

@@ -13,7 +13,7 @@ export interface Append {
 }
 
 export interface Note {
-  /** The output's file name. Without it, an output named a.2.txt would pass for slot 2 of a.txt. */
+  /** The output's file name. Without it, an output named a.2.txt would pass for file 2 of a.txt. */
   readonly owner?: string;
   /** The latest append. */
   readonly append?: Append;
@@ -25,7 +25,7 @@ export interface Note {
  * The hidden file beside a live file. Its lock, which the system frees when a process dies, says who
  * may write. Its note says what that writer was about to append.
  */
-export class Sidecar {
+export class LockFile {
   private constructor(
     private readonly path: string,
     private readonly file: FileHandle,
@@ -34,20 +34,20 @@ export class Sidecar {
   ) {}
 
   /** Nothing if another writer holds it. */
-  static async lock(path: string): Promise<Sidecar | undefined> {
+  static async lock(path: string): Promise<LockFile | undefined> {
     const file = await open(path, constants.O_RDWR | constants.O_CREAT);
-    let sidecar: Sidecar | undefined;
+    let lock: LockFile | undefined;
     try {
       if (!tryLock(file.fd)) return undefined;
       const { ino } = await file.stat({ bigint: true });
-      sidecar = new Sidecar(path, file, ino, await readNote(file));
-      return sidecar;
+      lock = new LockFile(path, file, ino, await readNote(file));
+      return lock;
     } finally {
-      if (!sidecar) await file.close();
+      if (!lock) await file.close();
     }
   }
 
-  /** Takes no lock, so it never pushes a starting writer to another slot. */
+  /** Takes no lock, so it never pushes a starting writer to another file. */
   static peek(path: string): Promise<Note> {
     return withFile(path, 'r', readNote);
   }

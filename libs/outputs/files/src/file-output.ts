@@ -1,12 +1,12 @@
 import { readdir, unlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describeError, LinePacker, MINUTE, withDeadline } from '@amba/common';
-import type { FileSinkConfig } from '@amba/config';
-import type { Refusal, Sink, SinkRecord } from '@amba/ports';
+import type { FileSettings } from './settings.ts';
+import type { Output, OutputRecord, Refusal } from '@amba/ports';
 import { makeFolder, statIfPresent, unlessMissing } from './disk.ts';
 import { FileNames } from './names.ts';
-import { Sidecar } from './sidecar.ts';
-import { isFromEarlierPeriod, Slot } from './slot.ts';
+import { LockFile } from './lock-file.ts';
+import { isFromEarlierPeriod, LiveFile } from './live-file.ts';
 
 const CLOSE_LIMIT_MS = 800;
 const CLOSED = 'the output is closed';
@@ -21,12 +21,12 @@ const REMEDIES: Record<string, string> = {
 };
 
 /** Appends records, one a line, to the first of the output's files that no other writer holds. */
-export class FileSink implements Sink {
+export class FileOutput implements Output {
   private readonly names: FileNames;
   /** How many records of an array are durable, while its write has not yet succeeded. */
-  private readonly written = new WeakMap<readonly SinkRecord[], { count: number }>();
+  private readonly written = new WeakMap<readonly OutputRecord[], { count: number }>();
   private readonly packer = new LinePacker();
-  private slot?: Slot;
+  private live?: LiveFile;
   private queue: Promise<void> = Promise.resolve();
   /** Rejects the latest call. */
   private giveUp?: (error: Error) => void;
@@ -34,33 +34,33 @@ export class FileSink implements Sink {
   private sweptAt = -Infinity;
 
   constructor(
-    private readonly config: FileSinkConfig,
+    private readonly settings: FileSettings,
     private readonly header: string | undefined,
     private readonly timeoutMs: number,
   ) {
-    this.names = new FileNames(config.path);
+    this.names = new FileNames(settings.path);
   }
 
   async maintain(): Promise<void> {
     await this.inTurn(async () => {
       // First, because it may free the space that all else needs.
       await this.applyRetention();
-      const slot = await this.holdSlot();
-      await slot.maintain();
-      await this.tendVacantSlots(slot.number);
+      const live = await this.holdFile();
+      await live.maintain();
+      await this.tendUnheldFiles(live.number);
     });
   }
 
-  async write(records: readonly SinkRecord[]): Promise<Refusal[]> {
+  async write(records: readonly OutputRecord[]): Promise<Refusal[]> {
     const done = this.written.get(records) ?? { count: 0 };
     this.written.set(records, done);
     while (done.count < records.length) {
       await this.inTurn(async () => {
         const { lines, count } = this.packer.pack(
           records.slice(done.count).map(({ value }) => value),
-          this.config.rotateSize,
+          this.settings.rotateSize,
         );
-        if (count > 0) await (await this.holdSlot()).append(lines);
+        if (count > 0) await (await this.holdFile()).append(lines);
         done.count += count;
       });
     }
@@ -71,7 +71,7 @@ export class FileSink implements Sink {
   /** The lock outlasts a step that is stuck on the disk, since that step may still write. */
   async close(): Promise<void> {
     this.closed = true;
-    const released = this.queue.then(() => this.releaseSlot());
+    const released = this.queue.then(() => this.releaseFile());
     await withDeadline(released, CLOSE_LIMIT_MS, 'closing').catch(() => undefined);
     this.giveUp?.(new Error(CLOSED));
   }
@@ -89,67 +89,67 @@ export class FileSink implements Sink {
     });
     await withDeadline(turn, this.timeoutMs, 'the disk').catch((cause: NodeJS.ErrnoException) => {
       const remedy = REMEDIES[cause.code ?? ''] ?? 'Check the path and its disk';
-      const problem = `Cannot write to ${this.config.path} (${describeError(cause)})`;
+      const problem = `Cannot write to ${this.settings.path} (${describeError(cause)})`;
       throw new Error(`${problem}. ${remedy}.`, { cause });
     });
   }
 
-  private async holdSlot(): Promise<Slot> {
-    if (this.slot && !(await this.slot.sidecar.isInPlace())) await this.releaseSlot();
-    if (!this.slot) {
-      const found = await statIfPresent(this.config.path);
+  private async holdFile(): Promise<LiveFile> {
+    if (this.live && !(await this.live.lock.isInPlace())) await this.releaseFile();
+    if (!this.live) {
+      const found = await statIfPresent(this.settings.path);
       if (found && !found.isFile()) throw new Error('it is not a regular file');
       await makeFolder(this.names.folder);
     }
-    for (let number = 1; !this.slot; number++) this.slot = await this.lockSlot(number);
-    await this.slot.repair();
-    if (this.slot.sidecar.note.owner !== this.names.name) {
-      await this.slot.sidecar.update({ owner: this.names.name });
+    for (let number = 1; !this.live; number++) this.live = await this.lockFile(number);
+    await this.live.repair();
+    if (this.live.lock.note.owner !== this.names.name) {
+      await this.live.lock.update({ owner: this.names.name });
     }
-    return this.slot;
+    return this.live;
   }
 
-  private async lockSlot(number: number): Promise<Slot | undefined> {
-    const sidecar = await Sidecar.lock(this.names.sidecar(number));
-    if (!sidecar) return undefined;
-    const { owner = this.names.name } = sidecar.note;
+  private async lockFile(number: number): Promise<LiveFile | undefined> {
+    const lock = await LockFile.lock(this.names.lock(number));
+    if (!lock) return undefined;
+    const { owner = this.names.name } = lock.note;
     if (number === 1 || owner === this.names.name) {
-      return new Slot(number, sidecar, this.names, this.config, this.header);
+      return new LiveFile(number, lock, this.names, this.settings, this.header);
     }
-    await sidecar.release();
+    await lock.release();
     return undefined;
   }
 
-  private async releaseSlot(): Promise<void> {
-    const { slot } = this;
-    this.slot = undefined;
-    await slot?.sidecar.release();
+  private async releaseFile(): Promise<void> {
+    const { live } = this;
+    this.live = undefined;
+    await live?.lock.release();
   }
 
   /** Repairs and rotates for replicas that died or were scaled away. */
-  private async tendVacantSlots(ownNumber: number): Promise<void> {
-    for (let number = 1; await statIfPresent(this.names.sidecar(number)); number++) {
+  private async tendUnheldFiles(ownNumber: number): Promise<void> {
+    for (let number = 1; await statIfPresent(this.names.lock(number)); number++) {
       if (number === ownNumber || !(await this.needsTending(number))) continue;
-      const slot = await this.lockSlot(number);
+      const live = await this.lockFile(number);
       try {
-        await slot?.repair();
-        await slot?.maintain();
+        await live?.repair();
+        await live?.maintain();
       } finally {
-        await slot?.sidecar.release();
+        await live?.lock.release();
       }
     }
   }
 
   private async needsTending(number: number): Promise<boolean> {
     // Windows refuses to read a locked file, whose writer looks after it anyway.
-    const note = await Sidecar.peek(this.names.sidecar(number)).catch(() => undefined);
+    const note = await LockFile.peek(this.names.lock(number)).catch(() => undefined);
     if (note?.pending) return true;
     const found = await statIfPresent(this.names.live(number));
-    return !!found?.size && isFromEarlierPeriod(found, this.config.rotateEvery);
+    return !!found?.size && isFromEarlierPeriod(found, this.settings.rotateEvery);
   }
 
   private async applyRetention(): Promise<void> {
-    const { retention } = this.config;
+    const { retention } = this.settings;
     const now = Date.now();
     if (retention === undefined || now - this.sweptAt < Math.min(retention, MINUTE)) return;
     const { folder } = this.names;

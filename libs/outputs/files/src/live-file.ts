@@ -2,10 +2,10 @@ import type { BigIntStats } from 'node:fs';
 import { access, constants, rename, type FileHandle } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import zlib from 'node:zlib';
-import type { FileSinkConfig } from '@amba/config';
+import type { FileSettings } from './settings.ts';
 import { readAt, statIfPresent, syncFolder, withFile, writeAll } from './disk.ts';
 import type { FileNames } from './names.ts';
-import type { Append, Sidecar } from './sidecar.ts';
+import type { Append, LockFile } from './lock-file.ts';
 
 const LF = 0x0a;
 /** More than a header's own length, for a byte order mark or gzip's tables. */
@@ -15,16 +15,16 @@ const HEAD_MARGIN_BYTES = 1024;
  * One live file, and the sole right to write it. The file is opened anew for each append, so the
  * user may move or delete it at any time.
  */
-export class Slot {
+export class LiveFile {
   private readonly path: string;
   /** Whether we wrote the latest append ourselves, and so know the file's header. */
   private appended = false;
 
   constructor(
     readonly number: number,
-    readonly sidecar: Sidecar,
+    readonly lock: LockFile,
     private readonly names: FileNames,
-    private readonly config: FileSinkConfig,
+    private readonly settings: FileSettings,
     private readonly header?: string,
   ) {
     this.path = names.live(number);
@@ -34,7 +34,7 @@ export class Slot {
   async append(lines: Buffer): Promise<void> {
     let bytes = await this.pack(lines);
     const found = await statIfPresent(this.path);
-    const overflows = found && Number(found.size) + bytes.length > this.config.rotateSize;
+    const overflows = found && Number(found.size) + bytes.length > this.settings.rotateSize;
     if (found?.size && (overflows || this.isOld(found) || !(await this.canContinue(found)))) {
       await this.rotate();
     }
@@ -43,11 +43,11 @@ export class Slot {
       const start = Number(stats.size);
       if (start === 0 && this.header !== undefined) {
         bytes = await this.pack(Buffer.concat([Buffer.from(`${this.header}\n`), lines]));
-      } else if (start > 0 && !this.config.gzip && (await readAt(file, start - 1, 1))[0] !== LF) {
+      } else if (start > 0 && !this.settings.gzip && (await readAt(file, start - 1, 1))[0] !== LF) {
         bytes = Buffer.concat([Buffer.of(LF), bytes]);
       }
       if (start === 0 || !this.isAsWeLeftIt(stats)) await syncFolder(this.names.folder);
-      await this.sidecar.announce(
+      await this.lock.announce(
         { inode: String(stats.ino), start, end: start + bytes.length },
         bytes,
       );
@@ -61,7 +61,7 @@ export class Slot {
       }
     });
     this.appended = true;
-    await this.sidecar.update({ pending: false });
+    await this.lock.update({ pending: false });
   }
 
   /**
@@ -69,7 +69,7 @@ export class Slot {
    * A whole one stays: after a power cut it may be one that was already acknowledged.
    */
   async repair({ evenIfWhole = false } = {}): Promise<void> {
-    const { append, pending } = this.sidecar.note;
+    const { append, pending } = this.lock.note;
     if (!append || !pending) return;
     const found = await statIfPresent(this.path);
     const isOurs = found && String(found.ino) === append.inode;
@@ -78,7 +78,7 @@ export class Slot {
         ? await withFile(this.path, 'r+', (file) => this.cut(file, append, evenIfWhole))
         : false;
     const end = stays ? append.end : append.start;
-    await this.sidecar.update({ append: { ...append, end }, pending: false });
+    await this.lock.update({ append: { ...append, end }, pending: false });
   }
 
   async maintain(): Promise<void> {
@@ -89,7 +89,7 @@ export class Slot {
 
   /** Gives whether the append was whole and has stayed. */
   private async cut(file: FileHandle, append: Append, evenIfWhole: boolean): Promise<boolean> {
-    const announced = await this.sidecar.announcedBytes(append);
+    const announced = await this.lock.announcedBytes(append);
     const written = await readAt(file, append.start, append.end - append.start + 1);
     const stays = written.equals(announced) && !evenIfWhole;
     // After a power cut, blocks that never reached the disk read as zeros.
@@ -101,26 +101,26 @@ export class Slot {
   }
 
   private pack(lines: Buffer): Promise<Buffer> {
-    return this.config.gzip ? promisify(zlib.gzip)(lines) : Promise.resolve(lines);
+    return this.settings.gzip ? promisify(zlib.gzip)(lines) : Promise.resolve(lines);
   }
 
   private isOld(found: BigIntStats): boolean {
-    return isFromEarlierPeriod(found, this.config.rotateEvery);
+    return isFromEarlierPeriod(found, this.settings.rotateEvery);
   }
 
   private isAsWeLeftIt({ ino, size }: BigIntStats): boolean {
-    const { append } = this.sidecar.note;
+    const { append } = this.lock.note;
     return this.appended && append?.inode === String(ino) && append.end === Number(size);
   }
 
   private async canContinue(found: BigIntStats): Promise<boolean> {
     if (this.isAsWeLeftIt(found)) return true;
     // A gzip file that someone else wrote may be cut short, which would hide all that we add.
-    if (this.config.gzip && this.sidecar.note.append?.end !== Number(found.size)) return false;
+    if (this.settings.gzip && this.lock.note.append?.end !== Number(found.size)) return false;
     if (this.header === undefined) return true;
     const length = Buffer.byteLength(this.header) + HEAD_MARGIN_BYTES;
     let head = await withFile(this.path, 'r', (file) => readAt(file, 0, length));
-    if (this.config.gzip)
+    if (this.settings.gzip)
       head = zlib.gunzipSync(head, { finishFlush: zlib.constants.Z_SYNC_FLUSH });
     return new TextDecoder().decode(head).split(/\r?\n/, 1)[0] === this.header;
   }

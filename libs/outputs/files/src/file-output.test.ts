@@ -5,7 +5,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { DAY } from '@amba/common';
 import { tempDir, until } from '@amba/testing';
-import { FileSink } from './file-sink.ts';
+import { FileOutput } from './file-output.ts';
 
 let folder;
 beforeEach(() => void (folder = tempDir()));
@@ -15,15 +15,15 @@ const records = (...values) => values.map((value) => ({ key: '1', value }));
 
 function open(name, { header, timeoutMs = 15_000, ...config } = {}) {
   const defaults = { path: at(name), gzip: name.endsWith('.gz'), rotateSize: 1e9 };
-  const sink = new FileSink({ ...defaults, ...config }, header, timeoutMs);
-  onTestFinished(() => sink.close());
-  return sink;
+  const output = new FileOutput({ ...defaults, ...config }, header, timeoutMs);
+  onTestFinished(() => output.close());
+  return output;
 }
 
 async function writeOnce(name, config, ...values) {
-  const sink = open(name, config);
-  await sink.write(records(...values));
-  await sink.close();
+  const output = open(name, config);
+  await output.write(records(...values));
+  await output.close();
 }
 
 const names = () =>
@@ -111,10 +111,10 @@ test.each([
   ['emptied', () => fs.truncateSync(at('a.csv'))],
   ['deleted with its folder', () => fs.rmSync(folder, { recursive: true })],
 ])('a file that is %s is started again, and still held', async (_, interfere) => {
-  const sink = open('a.csv', { header: 'id' });
-  await sink.write(records('1'));
+  const output = open('a.csv', { header: 'id' });
+  await output.write(records('1'));
   interfere();
-  await sink.write(records('2'));
+  await output.write(records('2'));
   await writeOnce('a.csv', { header: 'id' }, '3');
   expect([read('a.csv'), read('a.2.csv')]).toEqual(['id\n2\n', 'id\n3\n']);
 });
@@ -127,16 +127,16 @@ test('rotation by size keeps records whole, and overwrites nothing within one mi
 });
 
 test('rotation by time happens at UTC midnight without a tweet, also for a replica that left', async () => {
-  const sink = open('a.txt', { rotateEvery: DAY });
-  await sink.write(records('1'));
+  const output = open('a.txt', { rotateEvery: DAY });
+  await output.write(records('1'));
   await writeOnce('a.txt', {}, '2');
   const morning = new Date('2026-11-05T08:00:00Z');
   for (const name of names()) fs.utimesSync(at(name), morning, morning);
   setClock(Date.parse('2026-11-05T23:59:59Z'));
-  await sink.maintain();
+  await output.maintain();
   expect(names()).toEqual(['a.2.txt', 'a.txt']);
   setClock(Date.parse('2026-11-06T00:00:01Z'));
-  await sink.maintain();
+  await output.maintain();
   expect(names()).toEqual(['a.20261106T000001.000Z.2.txt', 'a.20261106T000001.000Z.txt']);
 });
 
@@ -156,44 +156,44 @@ test.each([
   ['below a file', () => fs.writeFileSync(at('a'), ''), 'a/b.txt'],
 ])('a path that is %s is named until it is mended', async (_, spoil, name) => {
   spoil();
-  const sink = open(name);
-  await expect(sink.maintain()).rejects.toThrow(`Cannot write to ${at(name)}`);
+  const output = open(name);
+  await expect(output.maintain()).rejects.toThrow(`Cannot write to ${at(name)}`);
   fs.rmSync(at('a'), { recursive: true });
-  await sink.write(records('a'));
+  await output.write(records('a'));
   expect(read(name)).toBe('a\n');
 });
 
 test('a failed sync undoes its records, and the repeat skips those that were durable', async () => {
-  const sink = open('a.txt', { rotateSize: 4 });
+  const output = open('a.txt', { rotateSize: 4 });
   const sync = await spyOnFiles('datasync');
-  // Each append syncs the sidecar and then the file.
+  // Each append syncs the lock file and then the file.
   for (let call = 0; call < 3; call++) sync.mockResolvedValueOnce();
   sync.mockRejectedValueOnce(new Error('EIO'));
   const batch = records('one', 'two');
-  await expect(sink.write(batch)).rejects.toThrow('EIO');
+  await expect(output.write(batch)).rejects.toThrow('EIO');
   expect(contents()).toEqual(['one\n', '']);
-  await sink.write(batch);
+  await output.write(batch);
   expect(contents()).toEqual(['one\n', 'two\n']);
 });
 
 test('a write that was overdue but finished is not repeated', async () => {
-  const sink = open('a.txt', { timeoutMs: 100 });
+  const output = open('a.txt', { timeoutMs: 100 });
   let wake;
   (await spyOnFiles('datasync')).mockImplementationOnce(() => new Promise((done) => (wake = done)));
   const batch = records('a');
-  await expect(sink.write(batch)).rejects.toThrow('the disk took over');
+  await expect(output.write(batch)).rejects.toThrow('the disk took over');
   (await until(() => wake))();
-  await until(() => sink.write(batch));
+  await until(() => output.write(batch));
   expect(contents()).toEqual(['a\n']);
 });
 
 test('closing gives up a write that is stuck, whose file stays held', async () => {
-  const sink = open('a.txt', { timeoutMs: 3_600_000 });
+  const output = open('a.txt', { timeoutMs: 3_600_000 });
   let wake;
   (await spyOnFiles('datasync')).mockImplementationOnce(() => new Promise((done) => (wake = done)));
-  const writing = sink.write(records('a')).catch((error) => error);
+  const writing = output.write(records('a')).catch((error) => error);
   await until(() => wake);
-  await sink.close();
+  await output.close();
   expect((await writing).message).toContain('closed');
   await writeOnce('a.txt', {}, 'b');
   expect(read('a.2.txt')).toBe('b\n');
