@@ -3,14 +3,13 @@ import type { Activity } from '@amba/health';
 import {
   SourceError,
   type Document,
-  type Log,
   type Read,
   type RuleKeeper,
   type Source,
   type Trouble,
 } from '@amba/ports';
 import { BUDGET_SPENT, budgetLeft, type Budget } from '@amba/spending';
-import type { Leadership, Loop } from '@amba/worker';
+import type { CommonPorts, Leadership, Loop } from '@amba/worker';
 import type { IntakeQueue } from './intake-queue.ts';
 import { FRESH_PACING, nextAttemptAt, withoutBackOff, type Pacing } from './pacing.ts';
 import { hasLease, next, type FetcherEvent, type FetcherState, type Timing } from './state.ts';
@@ -31,7 +30,7 @@ const QUEUE_FULL: Trouble = {
   remedy: 'Bring Redis back, or give it more memory. Collection then resumes by itself.',
 };
 
-export interface FetcherPorts {
+export interface FetcherPorts extends CommonPorts {
   source: Source;
   rules: RuleKeeper;
   queue: IntakeQueue;
@@ -39,10 +38,8 @@ export interface FetcherPorts {
   /** `request` stands for the token and fields that the back-off was earned with. */
   storedPacing: Document<Pacing & { request: string }>;
   readCoveredUntil(): Promise<number | undefined>;
-  now(): number;
   /** Sends a heartbeat ahead of its time. */
   beat(): void;
-  log: Log;
 }
 
 export interface FetcherSettings extends Timing {

@@ -2,17 +2,15 @@ import { EventEmitter, once } from 'node:events';
 import { SECOND, sleep } from '@amba/common';
 import type { GapCause } from '@amba/gaps';
 import type { Activity } from '@amba/health';
-import type { Arrival, Intake, Log, Read } from '@amba/ports';
+import type { Arrival, Intake, Read } from '@amba/ports';
 import { RedisError } from '@amba/redis';
 import type { Received } from '@amba/spending';
-import { recurring, type Loop } from '@amba/worker';
+import { recurring, type CommonPorts, type Loop } from '@amba/worker';
 
-export interface IntakePorts {
+export interface IntakePorts extends CommonPorts {
   append(intake: Intake): Promise<Received>;
   noteCause(cause: GapCause): Promise<void>;
   readReceived(): Promise<Received>;
-  now(): number;
-  log: Log;
 }
 
 interface TimedRead extends Read {

@@ -1,15 +1,7 @@
 import { hash } from 'node:crypto';
 import { xSettings } from '@amba/config';
 import type { Intake } from '@amba/ports';
-import {
-  append,
-  Connection,
-  document,
-  noteCause,
-  readCoveredUntil,
-  readReceived,
-  waitForRoom,
-} from '@amba/redis';
+import { Connection, document, store } from '@amba/redis';
 import { runWorker } from '@amba/worker';
 import { XApi, XRuleKeeper, XStream } from '@amba/x';
 import { Fetcher } from './fetcher.ts';
@@ -17,37 +9,28 @@ import { IntakeQueue } from './intake-queue.ts';
 import { handInSavedLines, savedLinesFolder, saveLines } from './saved-lines.ts';
 
 await runWorker(async (worker) => {
-  const { config, log, redis, signal } = worker;
-  const { now } = redis;
+  const { config, common, log, redis, signal } = worker;
   const { checkEvery } = config.monitor;
   const x = xSettings(config);
   const request = hash('sha256', JSON.stringify([x.token, x.apiUrl, x.fields])).slice(0, 12);
-  const settings = {
-    ...x,
-    ...config.fetcher,
-    budget: config.budget,
-    checkEvery,
-    redisTimeout: config.redis.timeout,
-    request,
-  };
+  const limits = { ...config.fetcher, budget: config.budget, redisTimeout: config.redis.timeout };
 
   // Lines are large, and must not hold up the heartbeat's connection.
-  const intake = new Connection(config).bind({ append, noteCause, readReceived, waitForRoom });
-  const queue = new IntakeQueue({ ...intake, now, log }, settings);
+  const intake = store(new Connection(config));
+  const queue = new IntakeQueue({ ...common, ...intake }, limits);
   const leadership = worker.leadership('fetcher');
   const fetcher = new Fetcher(
     {
-      source: new XStream(x, now, log),
+      ...common,
+      source: new XStream(x, redis.now, log),
       rules: new XRuleKeeper(new XApi(x, signal), log),
-      storedPacing: document(redis, 'pacing'),
-      beat: () => void worker.beat(),
-      ...redis.bind({ readCoveredUntil }),
       queue,
       leadership,
-      now,
-      log,
+      storedPacing: document(redis, 'pacing'),
+      readCoveredUntil: intake.readCoveredUntil,
+      beat: () => void worker.beat(),
     },
-    settings,
+    { ...x, ...limits, checkEvery, request },
   );
   worker.activity = () => fetcher.activity;
 

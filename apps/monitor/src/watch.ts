@@ -13,9 +13,8 @@ import type {
   Status,
   Verdict,
 } from '@amba/health';
-import type { Log } from '@amba/ports';
 import { RedisError } from '@amba/redis';
-import type { Leadership, Loop } from '@amba/worker';
+import type { CommonPorts, Leadership, Loop } from '@amba/worker';
 import type { Alerting, AlertState } from './alerting.ts';
 import type { View } from './view.ts';
 
@@ -25,7 +24,7 @@ export interface Memo {
   contents?: RedisContents;
 }
 
-export interface WatchPorts {
+export interface WatchPorts extends CommonPorts {
   store: {
     observe(): Promise<Observation>;
     orderRestart(id: string, order: Order): Promise<void>;
@@ -37,9 +36,6 @@ export interface WatchPorts {
   alerting: Alerting;
   /** Also tells the supervisor that this monitor's loop is still turning. */
   leaveMemo(memo: Memo): void;
-  now(): number;
-  explain(error: unknown): string;
-  log: Log;
 }
 
 /** A monitor that stood by cannot see whether the leader went down with Redis. It speaks up late. */

@@ -18,7 +18,7 @@ export interface RedisSettings {
 }
 
 /** The same functions without their first parameter, the connection. */
-type Bound<Functions> = {
+export type Bound<Functions> = {
   [Name in keyof Functions]: Functions[Name] extends (
     redis: Connection,
     ...rest: infer Rest

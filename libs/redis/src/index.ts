@@ -11,7 +11,6 @@ export {
   readNewGaps,
   saveGap,
 } from './gaps.ts';
-export * from './gap-store.ts';
 export { declareOutputs } from './groups.ts';
 export * from './leases.ts';
 export * from './output-queue.ts';
@@ -19,4 +18,5 @@ export { readReceived } from './received.ts';
 export * from './samples.ts';
 export * from './server.ts';
 export * from './snapshot.ts';
+export * from './store.ts';
 export * from './workers.ts';

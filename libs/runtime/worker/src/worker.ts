@@ -1,11 +1,21 @@
 import { describeError, sleep } from '@amba/common';
 import { redactor, type Config } from '@amba/config';
 import type { Activity } from '@amba/health';
+import type { Log } from '@amba/ports';
 import { Connection, lease, sendHeartbeat } from '@amba/redis';
 import { Leadership } from './leadership.ts';
 import { recurring, type Logger } from './log.ts';
 import { Loop } from './loop.ts';
 import type { Assignment, Message } from './messages.ts';
+
+/** The ports that nearly every loop needs. */
+export interface CommonPorts {
+  /** The time that all workers share. */
+  now: () => number;
+  /** An error in words that are safe to store, show and mail. */
+  explain: (error: unknown) => string;
+  log: Log;
+}
 
 /** What a role's `main.ts` builds its ports from. Loops never get this whole. */
 export class Worker {
@@ -33,6 +43,10 @@ export class Worker {
     this.warn = recurring(log, 'cannot send a heartbeat');
   }
 
+  get common(): CommonPorts {
+    return { now: this.redis.now, explain: this.explain, log: this.log };
+  }
+
   loop(): Loop {
     const loop = new Loop(this.config.monitor.stallAfter, this.signal, this.log);
     this.loops.push(loop);
@@ -44,7 +58,6 @@ export class Worker {
     return new Leadership(lease(this.redis, job, this.id, this.config.monitor.stallAfter));
   }
 
-  /** An error in words that are safe to store, show and mail. */
   readonly explain = (error: unknown): string => this.redact(describeError(error));
 
   tellSupervisor(message: Message): void {
