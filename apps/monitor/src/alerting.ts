@@ -13,7 +13,7 @@ import type { Document, Log } from '@amba/ports';
 import { recurring, type Loop } from '@amba/worker';
 
 export interface AlertState {
-  /** Of two copies, the later one is right. */
+  /** Redis and the supervisor each keep a copy. The one that changed last is used. */
   changedAt: number;
   incidents: Incidents;
   unsent: { channel: Channel; alert: Alert }[];

@@ -5,7 +5,7 @@ import { Counter, Gauge, Registry } from 'prom-client';
 import type { DatedView } from './view.ts';
 
 type Labels = Record<string, string>;
-/** What is not known has no series: a 0 would be a claim. */
+/** An unknown value is left out, because 0 would look like a measurement. */
 type Value = number | boolean | null | undefined;
 type Series = [Labels, Value];
 /** A name that ends in `_total` is a counter. One that ends in `_seconds` is given in milliseconds. */
@@ -20,11 +20,9 @@ export const METRICS_TYPE = Registry.PROMETHEUS_CONTENT_TYPE;
 export function metricsOf(view: DatedView): Promise<string> {
   const registry = new Registry();
   const status = view.stale ? undefined : view.status;
-  const pipeline = [workerMetrics, outputMetrics, collectionMetrics, spendingMetrics, gapMetrics];
-  const metrics = [
-    ...monitorMetrics(view),
-    ...(status ? pipeline.flatMap((of) => of(status)) : []),
-  ];
+  const metrics = monitorMetrics(view);
+  if (status)
+    metrics.push(...workerMetrics(status), ...outputMetrics(status), ...collectionMetrics(status));
   for (const metric of metrics) register(metric, registry);
   return registry.metrics();
 }
@@ -50,7 +48,7 @@ function monitorMetrics({ at, healthy, stale, status, problems, incidents }: Dat
   const byLevel = (items: { level: string }[]): Series[] =>
     LEVELS.map((level) => [{ level }, items.filter((item) => item.level === level).length]);
   return [
-    ['healthy', '1 when no alarm stands and the view is fresh.', healthy && !stale],
+    ['healthy', '1 when there is no alarm and the view is fresh.', healthy && !stale],
     ['view_stale', '1 when the monitor has not looked lately.', stale],
     ['view_timestamp_seconds', 'When the monitor last looked.', at || undefined],
     ['redis_up', '1 when Redis answered the last look.', stale ? undefined : Boolean(status)],
@@ -96,6 +94,9 @@ function outputMetrics({ outputs, backlog, delivered }: Status): Metric[] {
 
 // prettier-ignore
 function collectionMetrics(status: Status): Metric[] {
+  const { at, received, budget, usage, gaps, gapCount } = status;
+  const sum = (value: (gap: GapView) => number): Series[] =>
+    GAP_STATES.map((state) => [{ state }, gaps.reduce((total, gap) => total + (gap.state === state ? value(gap) : 0), 0)]);
   return [
     ['last_tweet_timestamp_seconds', 'When the last live tweet was received.', status.lastTweetAt],
     ['tweet_delay_seconds', 'From the posting of the last live tweet to its receipt.', status.delayMs],
@@ -105,12 +106,6 @@ function collectionMetrics(status: Status): Metric[] {
     ['dead_letters', 'Dead letters kept in Redis.', status.deadLetters],
     ['redis_used_bytes', 'Memory that Redis uses.', status.redis.usedBytes],
     ['redis_limit_bytes', 'The maxmemory setting of Redis.', status.redis.limitBytes || undefined],
-  ];
-}
-
-// prettier-ignore
-function spendingMetrics({ received, budget, usage }: Status): Metric[] {
-  return [
     ['received_tweets', 'Tweets received in the current UTC period.', by('period', { day: received.today, month: received.thisMonth })],
     ['budget_tweets', 'The configured budget.', by('period', { day: budget.daily, month: budget.monthly })],
     ['usage_tweets', 'Tweets that X has counted in the billing month.', usage?.used],
@@ -118,14 +113,6 @@ function spendingMetrics({ received, budget, usage }: Status): Metric[] {
     ['usage_read_timestamp_seconds', 'When X reported the usage.', usage?.at],
     ['usage_reset_timestamp_seconds', 'When X resets the usage.', usage?.resetAt],
     ['usage_exhaustion_timestamp_seconds', 'When the cap runs out, if before the reset.', usage?.exhaustedAt],
-  ];
-}
-
-// prettier-ignore
-function gapMetrics({ at, gaps, gapCount }: Status): Metric[] {
-  const sum = (value: (gap: GapView) => number): Series[] =>
-    GAP_STATES.map((state) => [{ state }, gaps.reduce((total, gap) => total + (gap.state === state ? value(gap) : 0), 0)]);
-  return [
     ['gaps_total', 'Gaps that have ended.', gapCount],
     ['recent_gaps', 'The latest gaps.', sum(() => 1)],
     ['recent_gaps_seconds', 'The summed length of the latest gaps.', sum((gap) => (gap.endAt ?? at) - gap.startAt)],

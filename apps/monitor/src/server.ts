@@ -21,8 +21,12 @@ interface Reply {
   body: string;
 }
 
-type Route = () => Promise<Reply>;
-type Routes = Map<string, Route>;
+const PAGE_TYPES = new Map([
+  ['index.html', 'text/html'],
+  ['main.js', 'text/javascript'],
+  ['style.css', 'text/css'],
+  ['icon.svg', 'image/svg+xml'],
+]);
 
 const HEADERS = {
   'Cache-Control': 'no-store',
@@ -39,9 +43,13 @@ export async function serve(
   settings: Settings,
   signal: AbortSignal,
 ): Promise<void> {
-  const routes = routesOf(async () => dated(await ports.view(), ports.now(), settings));
+  async function view(): Promise<DatedView> {
+    const latest = await ports.view();
+    const ageMs = Math.max(0, ports.now() - latest.at);
+    return { ...latest, ageMs, stale: ageMs > settings.checkEvery + settings.stallAfter };
+  }
   const server = createServer((request, response) => {
-    void answer(request, server, routes)
+    void answer(request, server, view)
       .catch((error: unknown): Reply => ({ status: 500, body: `${ports.explain(error)}\n` }))
       .then(({ status = 200, type = 'text/plain; charset=utf-8', body }) => {
         const content = { 'Content-Type': type, 'Content-Length': Buffer.byteLength(body) };
@@ -54,7 +62,7 @@ export async function serve(
   server.closeAllConnections();
 }
 
-/** Watching matters more than serving, so a port that is taken never stops the monitor. */
+/** A port that is taken must not stop the monitor from restarting workers and sending alerts. */
 async function keepTryingToListen(
   server: Server,
   { host, port, checkEvery }: Settings,
@@ -75,15 +83,29 @@ async function keepTryingToListen(
   }
 }
 
-async function answer(request: IncomingMessage, server: Server, routes: Routes): Promise<Reply> {
+async function answer(
+  request: IncomingMessage,
+  server: Server,
+  view: () => Promise<DatedView>,
+): Promise<Reply> {
   const { method, url = '', headers } = request;
   // Otherwise a web site could point its own name at 127.0.0.1 and read all this from a browser.
   if (isLoopback((server.address() as AddressInfo).address) && !namesLoopback(headers.host)) {
     return { status: 403, body: 'The Host header must be localhost or a loopback address.\n' };
   }
   if (method !== 'GET' && method !== 'HEAD') return { status: 405, body: 'This is read-only.\n' };
-  const route = routes.get(url.replace(/\?.*/, ''));
-  return route ? route() : { status: 404, body: 'Try /, /status.json, /metrics or /healthz.\n' };
+  const name = url.replace(/^\/|\?.*/g, '') || 'index.html';
+  if (name === 'status.json')
+    return { type: 'application/json', body: JSON.stringify(await view()) };
+  if (name === 'healthz') return health(await view());
+  if (name === 'metrics') {
+    const { METRICS_TYPE, metricsOf } = await import('./metrics.ts');
+    return { type: METRICS_TYPE, body: await metricsOf(await view()) };
+  }
+  const type = PAGE_TYPES.get(name);
+  if (!type) return { status: 404, body: 'Try /, /status.json, /metrics or /healthz.\n' };
+  const { default: files } = await import('virtual:page-files');
+  return { type: `${type}; charset=utf-8`, body: files[name]! };
 }
 
 function isLoopback(address: string): boolean {
@@ -96,38 +118,6 @@ function isLoopback(address: string): boolean {
 function namesLoopback(header = ''): boolean {
   const name = header.replace(/:\d*$/, '').replace(/^\[(.*)\]$/, '$1');
   return /^([\w-]+\.)*localhost\.?$/i.test(name) || isLoopback(name);
-}
-
-function routesOf(view: () => Promise<DatedView>): Routes {
-  return new Map([
-    ['/', pageFile('index.html', 'text/html')],
-    ['/main.js', pageFile('main.js', 'text/javascript')],
-    ['/style.css', pageFile('style.css', 'text/css')],
-    ['/icon.svg', pageFile('icon.svg', 'image/svg+xml')],
-    [
-      '/status.json',
-      async () => ({ type: 'application/json', body: JSON.stringify(await view()) }),
-    ],
-    ['/metrics', async () => metrics(await view())],
-    ['/healthz', async () => health(await view())],
-  ]);
-}
-
-function dated(view: View, now: number, { checkEvery, stallAfter }: Settings): DatedView {
-  const ageMs = Math.max(0, now - view.at);
-  return { ...view, ageMs, stale: ageMs > checkEvery + stallAfter };
-}
-
-function pageFile(name: string, type: string): Route {
-  return async () => {
-    const { default: files } = await import('virtual:page-files');
-    return { type: `${type}; charset=utf-8`, body: files[name]! };
-  };
-}
-
-async function metrics(view: DatedView): Promise<Reply> {
-  const { METRICS_TYPE, metricsOf } = await import('./metrics.ts');
-  return { type: METRICS_TYPE, body: await metricsOf(view) };
 }
 
 function health({ at, ageMs, stale, healthy, problems }: DatedView): Reply {

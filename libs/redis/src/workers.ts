@@ -46,7 +46,7 @@ export async function orderRestart(redis: Connection, id: string, order: Order):
   await redis.write(['HSET', KEYS.orders, id, JSON.stringify(order)]);
 }
 
-/** Takes workers off the books. Other replicas then claim whatever they had in hand. */
+/** Removes the records of workers. Other parsers then take over their unfinished entries. */
 export async function forgetWorkers(redis: Connection, ids: string[]): Promise<void> {
   if (ids.length === 0) return;
   await redis.write(

@@ -55,23 +55,17 @@ function figures(status: Status, ago: (at?: number) => string): string[][] {
   for (const { state } of gaps)
     if (state !== 'filled') unfilled[state] = (unfilled[state] ?? 0) + 1;
   const outlook = usage?.exhaustedAt ? `runs out on ${isoDate(usage.exhaustedAt)}` : 'lasts';
+  const cap = usage && `${outOf(usage.used, usage.cap)}; ${outlook}`;
+  const otherLines = { ...status.notices, ...(status.cutLines > 0 && { cut: status.cutLines }) };
   return [
     ['Last byte', ago(Math.max(0, ...status.workers.map(({ lastByteAt = 0 }) => lastByteAt)))],
     ['Last tweet', ago(status.lastTweetAt)],
     ['Delay', delayMs === undefined ? '' : `${duration(delayMs)} from posting to receipt`],
     ['Received today', outOf(received.today, budget.daily)],
     ['This month', outOf(received.thisMonth, budget.monthly)],
-    [
-      'Cap at X',
-      usage
-        ? `${outOf(usage.used, usage.cap)}; ${outlook}; resets on ${isoDate(usage.resetAt)}`
-        : '',
-    ],
+    ['Cap at X', usage ? `${cap}; resets on ${isoDate(usage.resetAt)}` : ''],
     ['Matches', list(status.matches)],
-    [
-      'Other lines',
-      list({ ...status.notices, ...(status.cutLines > 0 && { cut: status.cutLines }) }),
-    ],
+    ['Other lines', list(otherLines)],
     ['Dead letters', grouped(status.deadLetters)],
     ['Gaps', grouped(status.gapCount)],
     ['Recent gaps', list(unfilled)],

@@ -28,7 +28,7 @@ export async function status(flags: TargetFlags & { json?: boolean }): Promise<n
 
 export async function health(role: Role, flags: TargetFlags): Promise<number> {
   const { workers } = await readStatus(targetConfig(flags));
-  // A restarted container keeps its host name, and its earlier worker may still be on the books.
+  // A restarted container keeps its host name, and its earlier worker may still be listed.
   const own = workers.filter((worker) => worker.role === role && worker.host === hostname());
   for (const { id, state, detail } of own)
     await print(`${id}: ${state}${detail ? `: ${detail}` : ''}`);

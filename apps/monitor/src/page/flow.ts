@@ -7,28 +7,18 @@ import type { Tone } from './knowledge.ts';
 import { badge, card, note, table, type Html } from './parts.ts';
 import { pointsOf } from './series.ts';
 
-const WORKER_TONES: Record<WorkerStatus['state'], Tone> = {
-  streaming: 'good',
-  working: 'good',
-  idle: 'good',
-  watching: 'good',
-  starting: 'plain',
-  standby: 'plain',
-  connecting: 'plain',
-  'backing-off': 'warn',
-  paused: 'warn',
-  waiting: 'warn',
-  quiet: 'warn',
-  blocked: 'bad',
-  stalled: 'bad',
-  down: 'bad',
-  lost: 'bad',
-};
-const OUTPUT_TONES: Record<OutputStatus['state'], Tone> = {
-  up: 'good',
-  unserved: 'warn',
-  failing: 'bad',
-};
+type State = WorkerStatus['state'] | OutputStatus['state'];
+
+const STATES: [Tone, State[]][] = [
+  ['good', ['streaming', 'working', 'idle', 'watching', 'up']],
+  ['warn', ['backing-off', 'paused', 'waiting', 'quiet', 'unserved']],
+  ['bad', ['blocked', 'stalled', 'down', 'lost', 'failing']],
+];
+
+function stateOf({ state, detail }: WorkerStatus | OutputStatus, more: string | false): Html {
+  const tone = STATES.find(([, states]) => states.includes(state))?.[0] ?? 'plain';
+  return html`${badge(tone, state)}${note(detail)} ${note(more)}`;
+}
 
 const throughputChart = new Chart('Records a second', 'perSecond');
 const backlogChart = new Chart('Tweets waiting', 'backlog');
@@ -70,12 +60,11 @@ export function workers({ workers }: Status, clock: Clock): Html {
   const severalHosts = new Set(workers.map(({ host }) => host)).size > 1;
   const name = ({ id, host }: WorkerStatus): Html =>
     html`<b>${id}</b>${note(severalHosts && host)}`;
-  const state = ({ state, detail, retryAt }: WorkerStatus): Html =>
-    html`${badge(WORKER_TONES[state], state)}${note(detail)}
-    ${note(retryAt !== undefined && `next attempt ${clock(retryAt)}`)}`;
+  const state = (worker: WorkerStatus): Html =>
+    stateOf(worker, worker.retryAt !== undefined && `next attempt ${clock(worker.retryAt)}`);
   const rows = table(workers, ({ id }) => id, [
     { title: 'Worker', cell: name },
-    { title: 'State', kind: 'prose', cell: state },
+    { title: 'State', cell: state },
     { title: 'Heartbeat', kind: 'number', cell: ({ heartbeatAt }) => clock(heartbeatAt) },
     { title: 'Last byte', kind: 'number', cell: ({ lastByteAt }) => clock(lastByteAt) },
     { title: 'Restarts', kind: 'number', cell: ({ restarts }) => number(restarts) },
@@ -85,12 +74,13 @@ export function workers({ workers }: Status, clock: Clock): Html {
 }
 
 export function outputs({ outputs }: Status, clock: Clock): Html {
-  const state = ({ state, detail, waitingSince }: OutputStatus): Html =>
-    html`${badge(OUTPUT_TONES[state], state)}${note(detail)}
-    ${note(state !== 'up' && waitingSince !== undefined && `oldest waiting tweet came ${clock(waitingSince)}`)}`;
+  const state = (output: OutputStatus): Html => {
+    const held = output.state !== 'up' && output.waitingSince !== undefined;
+    return stateOf(output, held && `oldest waiting tweet came ${clock(output.waitingSince)}`);
+  };
   const rows = table(outputs, ({ name }) => name, [
     { title: 'Output', cell: ({ name }) => html`<b>${name}</b>` },
-    { title: 'State', kind: 'prose', cell: state },
+    { title: 'State', cell: state },
     { title: 'Last delivery', kind: 'number', cell: ({ lastDeliveryAt }) => clock(lastDeliveryAt) },
     { title: 'Backlog', kind: 'number', cell: ({ backlog }) => number(backlog) },
     { title: 'Delivered', kind: 'number', cell: ({ delivered }) => number(delivered) },

@@ -14,7 +14,7 @@ export const dateTime = (at: number): string => `${date(at)} ${time(at)}`;
 /** Puts an instant into words. */
 export type Clock = (at: number | undefined) => string;
 
-/** Counts from the monitor's look, never from the browser's clock. Old data has no "ago". */
+/** Uses the monitor's time, as the browser's clock may be wrong. Old data gets a time, not an age. */
 export function clockAt(now: number, current: boolean): Clock {
   return (at) => {
     if (at === undefined) return UNKNOWN;

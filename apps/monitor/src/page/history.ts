@@ -16,39 +16,32 @@ const GAP_TONES: Record<GapView['state'], Tone> = {
 };
 
 export function gaps({ at, gaps, gapCount }: Status): Html {
+  const name = ({ id, startAt }: GapView): Html =>
+    html`<b>${dateTime(startAt)}</b>${note(id !== null && `gap ${id}`)}`;
+  const state = ({ state, why }: GapView): Html =>
+    html`${badge(GAP_TONES[state], state)}${note(why)}`;
   const rows = table(gaps, ({ id }) => id, [
-    {
-      title: 'Gap',
-      cell: ({ id, startAt }) =>
-        html`<b>${dateTime(startAt)}</b>${note(id !== null && `gap ${id}`)}`,
-    },
-    {
-      title: 'State',
-      kind: 'prose',
-      cell: ({ state, why }) => html`${badge(GAP_TONES[state], state)}${note(why)}`,
-    },
-    { title: 'Cause', kind: 'prose', cell: ({ cause }) => cause },
-    {
-      title: 'Length',
-      kind: 'number',
-      cell: ({ startAt, endAt }) => duration((endAt ?? at) - startAt),
-    },
+    { title: 'Gap', cell: name },
+    { title: 'State', cell: state },
+    { title: 'Cause', cell: ({ cause }) => cause },
+    { title: 'Length', kind: 'number', cell: (gap) => duration((gap.endAt ?? at) - gap.startAt) },
     { title: 'Found', kind: 'number', cell: ({ found }) => number(found) },
   ]);
   return card('Gaps', scrolling(rows), `${plural(gapCount, 'gap')} recorded`);
 }
 
-function log<Entry>(
-  entries: Entry[],
-  key: (entry: Entry) => string,
-  line: (entry: Entry) => Html,
-): Html {
-  if (entries.length === 0) return note('None.');
-  return scrolling(
-    html`<ol class="log">
-      ${repeat(entries, key, (entry) => html`<li>${line(entry)}</li>`)}
-    </ol>`,
-  );
+type LogEntry = [name: string, state: Html, at: number, text: string];
+
+function log(title: string, entries: LogEntry[]): Html {
+  const line = ([name, state, at, text]: LogEntry): Html =>
+    html`<li>
+      <b>${name}</b>${state}
+      <p class="note"><time>${dateTime(at)}</time> · ${text}</p>
+    </li>`;
+  const list = html`<ol class="log">
+    ${repeat(entries, ([name, , at]) => `${name} ${at}`, line)}
+  </ol>`;
+  return card(title, entries.length > 0 ? scrolling(list) : note('None.'));
 }
 
 function stateOf({ level, openedAt, goneAt, closedAt }: Incident): Html {
@@ -59,21 +52,16 @@ function stateOf({ level, openedAt, goneAt, closedAt }: Incident): Html {
 }
 
 export function incidents(incidents: Incident[]): Html {
-  const line = (incident: Incident): Html =>
-    html`<b>${incident.title}</b>${stateOf(incident)}
-      <p class="note"><time>${dateTime(incident.openedAt)}</time> · ${incident.detail}</p>`;
-  return card(
-    'Incidents',
-    log(incidents, ({ key, openedAt }) => `${key} ${openedAt}`, line),
-  );
+  const entry = (one: Incident): LogEntry => [one.title, stateOf(one), one.openedAt, one.detail];
+  return log('Incidents', incidents.map(entry));
 }
 
 export function restarts({ restarts }: Status): Html {
-  const line = ({ id, at, kind, reason }: Status['restarts'][number]): Html =>
-    html`<b>${id}</b><span class="note">${kind}</span>
-      <p class="note"><time>${dateTime(at)}</time> · ${reason}</p>`;
-  return card(
-    'Restarts',
-    log(restarts, ({ id, at }) => `${id} ${at}`, line),
-  );
+  const entry = ({ id, at, kind, reason }: Status['restarts'][number]): LogEntry => [
+    id,
+    html`<span class="note">${kind}</span>`,
+    at,
+    reason,
+  ];
+  return log('Restarts', restarts.map(entry));
 }

@@ -5,12 +5,14 @@ import { dateTime, plural } from './format.ts';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'plain';
 
+export type Pipeline = { status: Status; samples: Sample[] };
+
 /** What the page has been told. Each part is kept until something newer replaces it. */
 export interface Knowledge {
   /** The monitor answered the last request. */
   contact: boolean;
   view?: DatedView;
-  pipeline?: { status: Status; samples: Sample[] };
+  pipeline?: Pipeline;
 }
 
 export interface Headline {
@@ -22,15 +24,10 @@ export interface Headline {
 export function learn(before: Knowledge, view: DatedView | undefined): Knowledge {
   if (!view) return { ...before, contact: false };
   const { status } = view;
-  // The samples are the first thing to go when Redis does.
+  // If Redis failed just now, the view has a status but no samples.
   const samples = view.samples.length > 0 ? view.samples : (before.pipeline?.samples ?? []);
   return { contact: true, view, pipeline: status ? { status, samples } : before.pipeline };
 }
-
-export const viewIsCurrent = ({ contact, view }: Knowledge): boolean => contact && !view?.stale;
-
-export const pipelineIsCurrent = (known: Knowledge): boolean =>
-  viewIsCurrent(known) && known.view?.status !== undefined;
 
 export function headlineOf({ contact, view, pipeline }: Knowledge): Headline {
   const old = pipeline ? ` The figures below are from ${dateTime(pipeline.status.at)} UTC.` : '';
@@ -50,10 +47,7 @@ export function headlineOf({ contact, view, pipeline }: Knowledge): Headline {
     const text = `The monitor cannot see the workers without it.${old}`;
     return { tone: 'bad', title: 'Redis is away', text };
   }
-  return healthOf(view);
-}
-
-function healthOf({ healthy, problems }: DatedView): Headline {
+  const { healthy, problems } = view;
   if (!healthy) {
     const alarms = problems.filter(({ level, over }) => level === 'alarm' && !over).length;
     return { tone: 'bad', title: 'Needs attention', text: `${plural(alarms, 'alarm')} standing.` };

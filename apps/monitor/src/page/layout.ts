@@ -4,15 +4,16 @@ import { repeat } from 'lit-html/directives/repeat.js';
 import { charts, figures, outputs, workers } from './flow.ts';
 import { clockAt, dateTime } from './format.ts';
 import { gaps, incidents, restarts } from './history.ts';
-import { headlineOf, pipelineIsCurrent, viewIsCurrent, type Knowledge } from './knowledge.ts';
+import { headlineOf, type Knowledge, type Pipeline } from './knowledge.ts';
 import { badge, icon, type Html } from './parts.ts';
 import { matches, usage } from './spending.ts';
 
 export function layout(known: Knowledge): Html {
   const { view, pipeline } = known;
   const { tone, title, text } = headlineOf(known);
-  const current = pipelineIsCurrent(known);
-  const viewAge = viewIsCurrent(known) ? '' : 'old';
+  const viewIsCurrent = known.contact && !view?.stale;
+  const current = viewIsCurrent && view?.status !== undefined;
+  const viewAge = viewIsCurrent ? '' : 'old';
   const pipelineAge = current ? '' : 'old';
   return html`
     <header class="masthead">
@@ -51,10 +52,7 @@ function problem({ level, over, title, detail, remedy }: Problem): Html {
   </article>`;
 }
 
-function pipelineCards(
-  { status, samples }: NonNullable<Knowledge['pipeline']>,
-  current: boolean,
-): Html {
+function pipelineCards({ status, samples }: Pipeline, current: boolean): Html {
   const clock = clockAt(status.at, current);
   return html`${figures(status, clock)} ${charts(status, samples)} ${workers(status, clock)}
     ${outputs(status, clock)}

@@ -8,10 +8,9 @@ const POLL_MS = 2 * SECOND;
 /** Longer than the monitor waits for Redis by default. */
 const PATIENCE_MS = 8 * SECOND;
 
-async function fetchView(): Promise<DatedView> {
+async function fetchView(): Promise<DatedView | undefined> {
   const response = await fetch('status.json', { signal: AbortSignal.timeout(PATIENCE_MS) });
-  if (!response.ok) throw new Error(response.statusText);
-  return (await response.json()) as DatedView;
+  return response.ok ? ((await response.json()) as DatedView) : undefined;
 }
 
 async function refresh(before: Knowledge): Promise<void> {

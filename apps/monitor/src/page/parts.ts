@@ -7,11 +7,11 @@ type Content = Html | HTMLElement | string | undefined;
 
 export interface Column<Row> {
   title: string;
-  kind?: 'number' | 'prose';
+  kind?: 'number';
   cell: (row: Row) => Content;
 }
 
-/** Each tone has a shape too, so that colour never speaks alone. */
+/** Each tone has its own shape too, for readers who cannot tell the colours apart. */
 const SHAPES: Record<Tone, string> = {
   good: 'M8 0a8 8 0 1 0 0 16A8 8 0 0 0 8 0zm3.3 4.7 1.2 1.2L7 11.4 3.5 7.9l1.2-1.2L7 9z',
   warn: 'M8 .5 16 15H0zM7.2 5.5v5h1.6v-5zm0 6.1v1.6h1.6v-1.6z',
@@ -49,10 +49,12 @@ export function card(title: string, content: Content, aside?: Content): Html {
 /** Rows are keyed, so that a new one does not disturb a selection in another. */
 export function table<Row>(rows: Row[], key: (row: Row) => unknown, columns: Column<Row>[]): Html {
   if (rows.length === 0) return note('None.');
-  const cells = (row: Row): Html[] =>
-    columns.map(
-      ({ title, kind = '', cell }) => html`<td class=${kind} data-title=${title}>${cell(row)}</td>`,
-    );
+  const cell = (row: Row, { title, kind, cell }: Column<Row>): Html =>
+    html`<td class=${kind ?? ''} data-title=${title}>${cell(row)}</td>`;
+  const line = (row: Row): Html =>
+    html`<tr>
+      ${columns.map((column) => cell(row, column))}
+    </tr>`;
   return html`<table class="rows">
     <thead>
       <tr>
@@ -60,14 +62,7 @@ export function table<Row>(rows: Row[], key: (row: Row) => unknown, columns: Col
       </tr>
     </thead>
     <tbody>
-      ${repeat(
-        rows,
-        key,
-        (row) =>
-          html`<tr>
-            ${cells(row)}
-          </tr>`,
-      )}
+      ${repeat(rows, key, line)}
     </tbody>
   </table>`;
 }

@@ -13,7 +13,7 @@ const HOLE_FACTOR = 3;
 
 /** Turns running totals into rates. There is no rate across a hole, or where the total was reset. */
 export function pointsOf(samples: Sample[]): Point[] {
-  // A clock that was set back leaves samples from the future, and a chart needs time to rise.
+  // The chart needs rising times, so drop the samples from before a clock was set back.
   const rising: Sample[] = [];
   for (const sample of samples.toReversed()) {
     if (sample.at < (rising.at(-1)?.at ?? Infinity)) rising.push(sample);

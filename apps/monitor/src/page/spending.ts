@@ -55,9 +55,6 @@ export function matches({ matches }: Status): Html {
       ${repeat(ranking, (tag) => tag, row)}
     </ol>`,
   );
-  return card(
-    'Matches per rule',
-    counts.size > 0 ? list : note('None yet.'),
-    plural(counts.size, 'tag'),
-  );
+  const content = counts.size > 0 ? list : note('None yet.');
+  return card('Matches per rule', content, plural(counts.size, 'tag'));
 }

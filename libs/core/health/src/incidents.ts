@@ -4,7 +4,7 @@ import type { Policy } from './policy.ts';
 
 export interface Incident extends Problem {
   openedAt: number;
-  /** When its problem was first missed. Cleared again if the problem comes back. */
+  /** When its problem went away. Cleared again if the problem comes back. */
   goneAt?: number;
   /** When its problem last came back. */
   backAt?: number;
@@ -15,9 +15,9 @@ export interface Incidents {
   open: Incident[];
   /** Newest first. */
   closed: Incident[];
-  /** Problems that are still in their grace, and when each was first seen. */
+  /** Problems that have not yet lasted long enough for an alert, and when each was first seen. */
   suspects: Record<string, number>;
-  /** Reminders sent since the alarms began, and when anything was last said of them. */
+  /** How many reminders were sent since the alarms began, and when the last alert was. */
   reminders: number;
   toldAt: number;
 }
@@ -26,18 +26,18 @@ export interface Incidents {
 export interface News {
   opened: Incident[];
   recovered: Incident[];
-  /** The other alarms that still stand. */
+  /** The other alarms that are still open. */
   standing: Incident[];
 }
 
 export interface Look {
   now: number;
   problems: Problem[];
-  /** Unknown while Redis is away. */
+  /** Unknown while Redis does not answer. */
   lastTweetAt?: number;
   /** For each output, when the oldest tweet that it has yet to deliver came. */
   outputs?: { name: string; waitingSince?: number }[];
-  /** Redis is away, so the absence of a problem means nothing. */
+  /** Redis does not answer, so a problem that is not listed may still exist. */
   blind?: boolean;
 }
 
@@ -51,7 +51,7 @@ export const NO_INCIDENTS: Incidents = {
 
 const KEPT_CLOSED = 50;
 const RELAPSE_FACTOR = 30;
-/** A problem that returns before its incident has ended is no news, unless it stays this long. */
+/** A problem that returns before its incident has ended is told again only if it lasts this long. */
 const LASTING_RELAPSE_MS = HOUR / 2;
 const LONGEST_RECOVERY_MS = 6 * HOUR;
 

@@ -11,13 +11,8 @@ export interface Alert extends News {
 export function compose(news: News, now: number): Alert {
   const { opened, recovered, standing } = news;
   const kind = opened.length > 0 ? 'opened' : recovered.length > 0 ? 'recovered' : 'reminder';
-  const [prefix, subjects] = (
-    {
-      opened: ['', opened],
-      recovered: ['Recovered: ', recovered],
-      reminder: ['Still open: ', standing],
-    } as const
-  )[kind];
+  const prefix = { opened: '', recovered: 'Recovered: ', reminder: 'Still open: ' }[kind];
+  const subjects = { opened, recovered, reminder: standing }[kind];
   const more = subjects.length > 1 ? ` (and ${subjects.length - 1} more)` : '';
   const paragraphs = [
     ...opened.map((incident) => account(incident, `Since ${isoSeconds(incident.openedAt)}`)),
@@ -29,13 +24,8 @@ export function compose(news: News, now: number): Alert {
       account(incident, `Still open after ${duration(now - incident.openedAt)}`),
     ),
   ];
-  return {
-    ...news,
-    kind,
-    at: now,
-    subject: `[amba-twitter] ${prefix}${subjects[0]?.title}${more}`,
-    text: `${paragraphs.join('\n\n')}\n`,
-  };
+  const subject = `[amba-twitter] ${prefix}${subjects[0]?.title}${more}`;
+  return { ...news, kind, at: now, subject, text: `${paragraphs.join('\n\n')}\n` };
 }
 
 function account({ title, detail, remedy }: Incident, time: string): string {

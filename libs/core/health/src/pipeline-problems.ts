@@ -27,7 +27,7 @@ export function collectionProblems(
 ): Problem[] {
   if (!heartbeat) return [];
   const { trouble, rulesProblem, failingSince = at } = heartbeat;
-  // Not from the last connection: X can accept each one and close it at once.
+  // A new connection does not reset this, because X can accept each one and close it at once.
   const offMs = at - Math.max(failingSince, lastTweetAt, record.createdAt);
   const refused = trouble?.blocking;
   const unreachable = trouble && !heartbeat.holding && offMs > policy.disconnectedAfter;
@@ -78,7 +78,7 @@ export function outputProblems(
       title: `The output ${name} is falling behind`,
       detail: `Redis holds ${tweets(backlog)} for it, the oldest for ${duration(waitedMs)}.`,
       remedy: 'Add parsers, or find what slows the output.',
-      // A backlog that drains after an outage is no news.
+      // Gives a backlog time to drain after an outage.
       graceMs: policy.backlogAfter,
     })),
     ...when(now - (counts.lostAt ?? 0) < DAY, () => ({
@@ -102,18 +102,15 @@ export function redisProblems(
   const full = holding?.full || percent >= 100;
   const memory = `It uses ${megabytes(usedBytes)} of ${megabytes(limitBytes)}.`;
   const advice = {
+    level: 'alarm' as const,
     detail: `${memory} When it is full, the fetcher holds what it can and then records a gap.`,
     remedy: 'Mend any failing output, clear the dead letters, or raise maxmemory.',
   };
+  const filling = full || percent >= policy.memoryPercent;
   return [
-    ...when(full, () => ({ key: 'redis:full', level: 'alarm', title: 'Redis is full', ...advice })),
+    ...when(full, () => ({ key: 'redis:full', title: 'Redis is full', ...advice })),
     // Also while it is full, or this alarm would seem to have recovered.
-    ...when(full || percent >= policy.memoryPercent, () => ({
-      key: 'redis:memory',
-      level: 'alarm',
-      title: 'Redis is filling up',
-      ...advice,
-    })),
+    ...when(filling, () => ({ key: 'redis:memory', title: 'Redis is filling up', ...advice })),
     ...when(holding && !full, () => ({
       key: 'redis:refusing',
       level: 'alarm',
@@ -148,7 +145,7 @@ export function dataProblems({ at, deadLetters, recentGaps, retired }: Snapshot)
   const gap = unfilled && viewGap(unfilled, at);
   return [
     ...when(deadLetters > 0, () => ({
-      // Said again at each tenfold rise, so that one old letter cannot hide a flood.
+      // A new alert at each tenfold rise, or many new dead letters would go unnoticed.
       key: `dead-letters:${String(deadLetters).length}`,
       level: 'warning',
       title: 'There are dead letters',

@@ -1,6 +1,6 @@
 import { viewGap, type GapView } from '@amba/gaps';
-import { viewUsage, type Budget, type Received, type UsageView } from '@amba/spending';
-import type { Heartbeat, Restart, Role } from './heartbeat.ts';
+import { viewUsage, type Budget, type UsageView } from '@amba/spending';
+import type { Heartbeat, Restart, WorkerRecord } from './heartbeat.ts';
 import {
   collectionProblems,
   dataProblems,
@@ -14,11 +14,7 @@ import type { Observation, OutputState, Snapshot } from './snapshot.ts';
 import { workerProblems } from './worker-problems.ts';
 import { isWell, type Verdict } from './workers.ts';
 
-export interface WorkerStatus {
-  id: string;
-  role: Role;
-  host: string;
-  pid: number | null;
+export interface WorkerStatus extends Pick<WorkerRecord, 'id' | 'role' | 'host' | 'pid'> {
   state: Heartbeat['state'] | Exclude<Verdict['health'], 'well'>;
   /** False for `stalled`, `down` and `lost`. A worker that waits for X or an output is well. */
   well: boolean;
@@ -30,12 +26,9 @@ export interface WorkerStatus {
   retryAt?: number;
 }
 
-export interface OutputStatus {
-  name: string;
+export interface OutputStatus extends Omit<OutputState, 'counts'> {
   state: 'up' | 'failing' | 'unserved';
   detail?: string;
-  backlog: number;
-  waitingSince?: number;
   delivered: number;
   repeats: number;
   skipped: number;
@@ -43,30 +36,25 @@ export interface OutputStatus {
   lastDeliveryAt?: number;
 }
 
+type Totals = 'backlog' | 'received' | 'lastTweetAt' | 'deadLetters' | 'cutLines' | 'gapCount';
+
 /** What `status --json`, the page and the metrics show. Instants are Unix milliseconds. */
-export interface Status {
+export interface Status extends Pick<Snapshot, Totals> {
   healthy: boolean;
   at: number;
   problems: Problem[];
   workers: WorkerStatus[];
-  /** The largest backlog of any output. */
-  backlog: number;
   /** Records written, summed over the outputs. */
   delivered: number;
   outputs: OutputStatus[];
-  lastTweetAt?: number;
   /** From the posting of the last live tweet to its receipt. */
   delayMs?: number;
-  received: Received;
   budget: Budget;
   usage?: UsageView;
   /** Live tweets by the tag of the rule that they matched. */
   matches: Record<string, number>;
   /** Lines that were not tweets, by kind. */
   notices: Record<string, number>;
-  deadLetters: number;
-  cutLines: number;
-  gapCount: number;
   /** The latest gaps and restarts, newest first. */
   gaps: GapView[];
   restarts: (Restart & { id: string })[];
@@ -80,14 +68,14 @@ export function statusOf(
 ): Status {
   const { snapshot, server } = observation;
   const { at, outputs, backlog, lastTweetAt, received, deadLetters, cutLines, gapCount } = snapshot;
-  // The last words of a worker that is gone say nothing about the present.
-  const speaking = verdicts.filter(isWell);
-  const heartbeats = speaking.flatMap(({ heartbeat }) => heartbeat ?? []);
+  // The last heartbeat of a stalled or dead worker is out of date, so it is not used.
+  const alive = verdicts.filter(isWell);
+  const heartbeats = alive.flatMap(({ heartbeat }) => heartbeat ?? []);
   const usage = observation.usage && viewUsage(observation.usage);
   const currentUsage = usage && usage.resetAt > at ? usage : undefined;
   const problems = [
     ...workerProblems(snapshot, verdicts, policy),
-    ...speaking.flatMap((verdict) => collectionProblems(snapshot, verdict, policy)),
+    ...alive.flatMap((verdict) => collectionProblems(snapshot, verdict, policy)),
     ...outputs.flatMap((output) => outputProblems(output, heartbeats, policy, at)),
     ...redisProblems(server, heartbeats, policy),
     ...dataProblems(snapshot),

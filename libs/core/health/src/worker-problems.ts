@@ -10,7 +10,6 @@ export function workerProblems(snapshot: Snapshot, verdicts: Verdict[], policy: 
   const missing = ROLES.filter((role) => !present.some(({ record }) => record.role === role));
   return [
     ...present.flatMap((verdict) => problemsOf(verdict, policy, snapshot.at)),
-    ...present.flatMap(sideProblems),
     ...missing.map((role): Problem => ({
       key: `missing:${role}`,
       level: 'alarm',
@@ -30,7 +29,7 @@ export function workerProblems(snapshot: Snapshot, verdicts: Verdict[], policy: 
 }
 
 function problemsOf(verdict: Verdict, policy: Policy, now: number): Problem[] {
-  const { record, health, reason, escalation } = verdict;
+  const { record, heartbeat, health, reason, escalation } = verdict;
   const { id, host } = record;
   // A supervisor can replace a crashed worker between two looks, so its history is read too.
   const last = failuresIn(record.history, policy, now).at(-1);
@@ -69,12 +68,6 @@ function problemsOf(verdict: Verdict, policy: Policy, now: number): Problem[] {
         'The fetcher is restarted, less often each time. Check "amba-twitter rules list". ' +
         'If your rules match rarely, raise monitor.quietAfter.',
     })),
-  ];
-}
-
-/** What a worker that goes on working cannot do. */
-function sideProblems({ record, heartbeat }: Verdict): Problem[] {
-  return [
     ...when(record.configProblem, () => ({
       key: 'configuration',
       level: 'warning',
