@@ -93,7 +93,7 @@ export class Account {
   add(wanted: z.output<typeof newRules>, dryRun: boolean): Reply {
     if (this.rules.length + wanted.length > MAX_RULES) {
       const detail = `An account may have at most ${MAX_RULES} rules.`;
-      throw new Refused(problem(403, 'RulesCapExceeded', 'rule-cap', detail));
+      throw new Refused(problem(403, 'RulesCapExceeded', 'rule-cap', { detail }));
     }
     const rules = [...this.rules];
     const errors: object[] = [];

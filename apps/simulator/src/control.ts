@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { newRules } from './account.ts';
-import { faultSchema } from './faults.ts';
+import { applyFault, faultSchema } from './faults.ts';
 import { accept, invalid, plainProblem, refuse, Refused } from './replies.ts';
 import type { Simulation } from './simulation.ts';
 
@@ -20,19 +20,20 @@ export async function control(x: Simulation, action: string, body: unknown): Pro
     case 'rate':
       return x.stream.setRate(field('perSecond', rateSchema));
     case 'usage':
-      return x.usage.set(field('tweets', z.int().min(0)), Date.now());
+      return x.usage.set(field('tweets', z.int().min(0)));
     case 'post':
     case 'burst':
       if (x.account.rules.length === 0) refuse('no-rules');
       return x.stream[action](field('count', z.int().min(0).max(1_000_000)));
     case 'send': {
       const bytes = Buffer.from(field('base64', z.string()), 'base64');
-      if (!(await x.stream.connection?.write(bytes))) invalid('base64', 'No stream is open.');
+      if (!(await x.stream.subscriber?.write(bytes))) invalid('base64', 'No stream is open.');
       return;
     }
     case 'fault':
-      return x.faults.apply(accept(faultSchema, body));
+      return applyFault(accept(faultSchema, body), x.stream, x.faults);
     case 'clear':
+      x.stream.ghostUntil = 0;
       return x.faults.clear();
     case 'stats':
       return x.stats();

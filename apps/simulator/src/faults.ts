@@ -1,9 +1,12 @@
-import type { SimulatorEndpoint, SimulatorFault, SimulatorRefusal } from '@amba/testing';
 import * as z from 'zod';
-import { problemType, REFUSALS } from './replies.ts';
+import { problemType, REFUSALS, type SimulatorRefusal } from './replies.ts';
 import type { Stream } from './stream.ts';
 
-export const faultSchema: z.ZodType<SimulatorFault> = z.discriminatedUnion('kind', [
+const endpoint = z.enum(['stream', 'rules', 'search', 'usage']);
+export type Endpoint = z.output<typeof endpoint>;
+
+export type SimulatorFault = z.output<typeof faultSchema>;
+export const faultSchema = z.discriminatedUnion('kind', [
   z.strictObject({ kind: z.enum(['hang', 'reset', 'close', 'cut-line']) }),
   z.strictObject({
     kind: z.literal('disconnect'),
@@ -15,56 +18,44 @@ export const faultSchema: z.ZodType<SimulatorFault> = z.discriminatedUnion('kind
   z.strictObject({
     kind: z.literal('refuse'),
     error: z.enum(Object.keys(REFUSALS) as SimulatorRefusal[]),
-    endpoint: z.enum(['stream', 'rules', 'search', 'usage']).optional(),
+    endpoint: endpoint.optional(),
   }),
 ]);
 
-export type StandingFault = SimulatorRefusal | 'hang-before-headers' | 'close-after-200';
+/** What new requests meet, by endpoint. */
+export type StandingFaults = Map<
+  Endpoint,
+  SimulatorRefusal | 'hang-before-headers' | 'close-after-200'
+>;
 
-export class Faults {
-  /** What new requests meet, by endpoint. */
-  readonly standing = new Map<SimulatorEndpoint, StandingFault>();
-
-  constructor(private readonly stream: Stream) {}
-
-  /** False when the fault needs an open connection and there is none. */
-  apply(fault: SimulatorFault): boolean {
-    const { connection } = this.stream;
-    switch (fault.kind) {
-      case 'refuse':
-        this.standing.set(fault.endpoint ?? 'stream', fault.error);
-        return true;
-      case 'hang-before-headers':
-      case 'close-after-200':
-        this.standing.set('stream', fault.kind);
-        return true;
-      case 'ghost':
-        this.stream.terminate();
-        this.stream.ghostUntil = Date.now() + fault.durationMs;
-        return true;
-      case 'hang':
-        connection?.hang();
-        break;
-      case 'reset':
-        connection?.reset();
-        break;
-      case 'close':
-        connection?.close();
-        break;
-      case 'cut-line':
-        if (connection) this.stream.cutLine(connection);
-        break;
-      case 'disconnect':
-        connection?.hang(disconnectNotice(fault.type, fault.host));
-    }
-    return connection !== undefined;
+/** False when the fault needs an open connection and there is none. */
+export function applyFault(
+  fault: SimulatorFault,
+  stream: Stream,
+  standing: StandingFaults,
+): boolean {
+  switch (fault.kind) {
+    case 'refuse':
+      standing.set(fault.endpoint ?? 'stream', fault.error);
+      return true;
+    case 'hang-before-headers':
+    case 'close-after-200':
+      standing.set('stream', fault.kind);
+      return true;
+    case 'ghost':
+      stream.terminate();
+      stream.ghostUntil = Date.now() + fault.durationMs;
+      return true;
+    case 'cut-line':
+      stream.cutLine();
+      break;
+    case 'disconnect':
+      stream.subscriber?.hang(disconnectNotice(fault.type, fault.host));
+      break;
+    default:
+      stream.subscriber?.[fault.kind]();
   }
-
-  /** A connection that hangs stays so, as a dead socket would. */
-  clear(): void {
-    this.standing.clear();
-    this.stream.ghostUntil = 0;
-  }
+  return stream.subscriber !== undefined;
 }
 
 function disconnectNotice(type = 'OperationalDisconnect', host?: string): Buffer {

@@ -11,7 +11,7 @@ import { replayBytes } from './replay.ts';
 import { simulatorServer } from './server.ts';
 import { Simulation, type Options } from './simulation.ts';
 
-type Flags = Omit<Options, 'replay'> & {
+export type Flags = Omit<Options, 'replay'> & {
   port: number;
   host: string;
   rate: number;

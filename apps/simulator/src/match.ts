@@ -1,7 +1,8 @@
 import { isSearchable, termsOf, type RuleNode, type Term } from '@amba/rules';
 import { RELATIONS, textOf, type Draft, type Post } from './compose.ts';
 
-export type Source = 'stream' | 'search';
+/** The stream and search match by slightly different laws. */
+type Mode = 'stream' | 'search';
 export type Matcher = (tweet: Candidate) => boolean;
 
 /** A draft as the stream or search sees it. Its tokens are worked out once for all the rules. */
@@ -12,10 +13,10 @@ export class Candidate {
 
   constructor(
     readonly draft: Draft,
-    source: Source,
+    mode: Mode,
   ) {
     const { post, reference } = draft;
-    const seesQuoted = source === 'stream' && reference?.type === 'quoted';
+    const seesQuoted = mode === 'stream' && reference?.type === 'quoted';
     this.posts = seesQuoted ? [post, reference.post] : [post];
   }
 
@@ -36,19 +37,19 @@ function tokens(text: string): string {
   return ` ${(text.toLowerCase().match(/[\p{L}\p{M}\p{N}]+|\p{So}/gu) ?? []).join(' ')} `;
 }
 
-export function compile(node: RuleNode, source: Source): Matcher {
+export function compile(node: RuleNode, mode: Mode): Matcher {
   if ('children' in node) {
-    const parts = node.children.map((child) => compile(child, source));
+    const parts = node.children.map((child) => compile(child, mode));
     if (node.kind === 'and') return (tweet) => parts.every((matches) => matches(tweet));
     return (tweet) => parts.some((matches) => matches(tweet));
   }
-  if (source === 'search' && !termsOf(node).every(isSearchable)) return () => false;
+  if (mode === 'search' && !termsOf(node).every(isSearchable)) return () => false;
   if (node.kind === 'not') {
     const matches = compile(node.child, 'stream');
     return (tweet) => !matches(tweet);
   }
   const matches = compileTerm(node);
-  if (source === 'stream' || !['keyword', '#'].includes(node.operator)) return matches;
+  if (mode === 'stream' || !['keyword', '#'].includes(node.operator)) return matches;
   // X's keyword search returns no retweets.
   return (tweet) => tweet.draft.reference?.type !== 'retweeted' && matches(tweet);
 }

@@ -1,5 +1,5 @@
 import { HOUR, MINUTE } from '@amba/common';
-import { textOf, type Post } from './compose.ts';
+import { textOf, type Link, type Post } from './compose.ts';
 import { snowflake, type Tweet } from './tweet.ts';
 
 type Json = Record<string, unknown>;
@@ -130,45 +130,33 @@ function codePoints(text: string): number {
 
 /** Only what the text shows: a link that was cut off is not listed. */
 function entities(post: Post, text: string, unwound: boolean): Json {
-  function locate<T>(items: T[], shown: (item: T) => string, fields: (item: T) => Json): unknown {
-    const found: Json[] = [];
-    for (const item of items) {
-      const index = text.lastIndexOf(shown(item));
-      if (index === -1) continue;
-      const start = codePoints(text.slice(0, index));
-      found.push({ start, end: start + codePoints(shown(item)), ...fields(item) });
-    }
-    return unlessEmpty(found);
-  }
-  const tagged = (sign: string, tags: string[]): unknown =>
-    locate(
-      tags,
-      (tag) => sign + tag,
-      (tag) => ({ tag }),
-    );
+  const locate = (shown: string, fields: Json): Json[] => {
+    const index = text.lastIndexOf(shown);
+    if (index === -1) return [];
+    const start = codePoints(text.slice(0, index));
+    return [{ start, end: start + codePoints(shown), ...fields }];
+  };
+  const mention = (username: string): Json[] =>
+    locate(`@${username}`, { username, id: userId(username) });
   return {
-    hashtags: tagged('#', post.hashtags),
-    cashtags: tagged('$', post.cashtags),
-    mentions: locate(
-      post.mentions,
-      (username) => `@${username}`,
-      (username) => ({ username, id: userId(username) }),
-    ),
-    urls: locate(
-      post.links,
-      (link) => link.short,
-      ({ short, expanded }) => ({
-        url: short,
-        expanded_url: expanded,
-        display_url: `${expanded.slice('https://'.length, 34)}…`,
-        ...(unwound && {
-          status: 200,
-          title: 'A synthetic article that was never written',
-          description: 'The simulator made this link up. No page exists at this address.',
-          unwound_url: expanded,
-        }),
-      }),
-    ),
+    hashtags: unlessEmpty(post.hashtags.flatMap((tag) => locate(`#${tag}`, { tag }))),
+    cashtags: unlessEmpty(post.cashtags.flatMap((tag) => locate(`$${tag}`, { tag }))),
+    mentions: unlessEmpty(post.mentions.flatMap(mention)),
+    urls: unlessEmpty(post.links.flatMap((link) => locate(link.short, url(link, unwound)))),
+  };
+}
+
+function url({ short, expanded }: Link, unwound: boolean): Json {
+  return {
+    url: short,
+    expanded_url: expanded,
+    display_url: `${expanded.slice('https://'.length, 34)}…`,
+    ...(unwound && {
+      status: 200,
+      title: 'A synthetic article that was never written',
+      description: 'The simulator made this link up. No page exists at this address.',
+      unwound_url: expanded,
+    }),
   };
 }
 

@@ -1,11 +1,9 @@
-import type { SimulatorRefusal } from '@amba/testing';
 import type * as z from 'zod';
 
 export interface Reply {
   readonly status: number;
-  /** A string is sent as it is. */
+  /** A string is sent as it is, and anything else as JSON. */
   readonly body: unknown;
-  readonly contentType?: string;
 }
 
 /** Ends a request with an error reply. */
@@ -19,14 +17,8 @@ export function problemType(name: string, host = 'api.x.com'): string {
   return `https://${host}/2/problems/${name}`;
 }
 
-export function problem(
-  status: number,
-  title: string,
-  name: string,
-  detail: string,
-  extra?: object,
-): Reply {
-  return { status, body: { title, detail, type: problemType(name), ...extra } };
+export function problem(status: number, title: string, name: string, rest: object): Reply {
+  return { status, body: { title, type: problemType(name), ...rest } };
 }
 
 export function plainProblem(status: number, title: string): Reply {
@@ -34,33 +26,27 @@ export function plainProblem(status: number, title: string): Reply {
 }
 
 function connectionProblem(status: number, issue: string, detail: string): Reply {
-  const extra = { connection_issue: issue };
-  return problem(status, 'ConnectionException', 'streaming-connection', detail, extra);
+  const rest = { detail, connection_issue: issue };
+  return problem(status, 'ConnectionException', 'streaming-connection', rest);
 }
 
-export const REFUSALS: Record<SimulatorRefusal, Reply> = {
+export type SimulatorRefusal = keyof typeof REFUSALS;
+export const REFUSALS = {
   unauthorized: plainProblem(401, 'Unauthorized'),
-  'credits-depleted': problem(402, 'Payment Required', 'credits-depleted', 'credits depleted', {
+  'credits-depleted': problem(402, 'Payment Required', 'credits-depleted', {
+    detail: 'credits depleted',
     status: 402,
   }),
-  'no-credits': problem(
-    402,
-    'CreditsDepleted',
-    'credits',
-    'Your enrolled account [1] does not have any credits to fulfill this request.',
-  ),
-  forbidden: problem(
-    403,
-    'Client Forbidden',
-    'client-forbidden',
-    'This app does not belong to a project with access to this endpoint.',
-    {
-      client_id: '1',
-      reason: 'client-not-enrolled',
-      required_enrollment: 'Appropriate Level of API Access',
-      registration_url: 'https://example.org/enrol',
-    },
-  ),
+  'no-credits': problem(402, 'CreditsDepleted', 'credits', {
+    detail: 'Your enrolled account [1] does not have any credits to fulfill this request.',
+  }),
+  forbidden: problem(403, 'Client Forbidden', 'client-forbidden', {
+    detail: 'This app does not belong to a project with access to this endpoint.',
+    client_id: '1',
+    reason: 'client-not-enrolled',
+    required_enrollment: 'Appropriate Level of API Access',
+    registration_url: 'https://example.org/enrol',
+  }),
   'no-rules': connectionProblem(
     409,
     'RuleConfigurationIssue',
@@ -71,13 +57,13 @@ export const REFUSALS: Record<SimulatorRefusal, Reply> = {
     'TooManyConnections',
     'This stream is currently at the maximum allowed connection limit.',
   ),
-  'usage-capped': problem(
-    429,
-    'UsageCapExceeded',
-    'usage-capped',
-    'Usage cap exceeded: Monthly product cap',
-    { account_id: 1, product_name: 'simulator', period: 'Monthly', scope: 'Product' },
-  ),
+  'usage-capped': problem(429, 'UsageCapExceeded', 'usage-capped', {
+    detail: 'Usage cap exceeded: Monthly product cap',
+    account_id: 1,
+    product_name: 'simulator',
+    period: 'Monthly',
+    scope: 'Product',
+  }),
   'rate-limited': { status: 429, body: { errors: [{ code: 88, message: 'Rate limit exceeded' }] } },
   provisioning: connectionProblem(
     503,
@@ -86,7 +72,6 @@ export const REFUSALS: Record<SimulatorRefusal, Reply> = {
   ),
   'html-503': {
     status: 503,
-    contentType: 'text/html',
     body: '<!doctype html><title>503</title><h1>Service Unavailable</h1>',
   },
 };
@@ -98,7 +83,7 @@ export function refuse(name: SimulatorRefusal): never {
 export function invalid(parameter: string, message: string): never {
   const detail = 'One or more parameters to your request was invalid.';
   const errors = [{ parameters: { [parameter]: [] }, message }];
-  throw new Refused(problem(400, 'Invalid Request', 'invalid-request', detail, { errors }));
+  throw new Refused(problem(400, 'Invalid Request', 'invalid-request', { detail, errors }));
 }
 
 /** The checked input, or X's 400 for the first thing wrong with it. */

@@ -3,8 +3,9 @@ import { isSearchable, parseRule } from '@amba/rules';
 import * as z from 'zod';
 import { complaintAbout } from './account.ts';
 import { Candidate, compile } from './match.ts';
-import { accept, invalid } from './replies.ts';
-import type { Timeline } from './timeline.ts';
+import { searchPage } from './render.ts';
+import { accept, invalid, refuse } from './replies.ts';
+import type { Simulation } from './simulation.ts';
 import type { Tweet } from './tweet.ts';
 
 const MAX_QUERY_LENGTH = 512;
@@ -44,23 +45,17 @@ const searchQuery = z.strictObject({
 });
 type SearchQuery = z.output<typeof searchQuery>;
 
-export interface SearchResult {
-  readonly found: Tweet[];
-  readonly nextToken?: string;
-}
-
-export function search(
-  timeline: Timeline,
-  parameters: unknown,
-  now: number,
-  timeScale: number,
-): SearchResult {
+export function search(x: Simulation, parameters: unknown): string {
+  const { timeline, usage } = x;
+  const now = Date.now();
+  x.searches++;
+  if (usage.isCapped) refuse('usage-capped');
   const request = accept(searchQuery, parameters);
   const { query, since_id: sinceId = 0n, until_id: untilId = 2n ** 64n } = request;
   const complaint = complaintAbout(query, MAX_QUERY_LENGTH, isSearchable);
   if (complaint) invalid('query', `There were errors processing your request: ${complaint}`);
   const matches = compile(parseRule(query), 'search');
-  const { startAt, endAt } = windowOf(request, now, timeScale);
+  const [startAt, endAt] = windowOf(request, now, x.options.timeScale);
 
   const first = timeline.firstSince(startAt);
   let cursor = Math.min(timeline.firstSince(endAt), cursorOf(request));
@@ -73,14 +68,11 @@ export function search(
     if (found.length === request.max_results) break;
     found.push(tweet);
   }
-  return { found, nextToken: cursor > first ? `page${cursor}` : undefined };
+  usage.add(found.length);
+  return searchPage(found, cursor > first ? `page${cursor}` : undefined);
 }
 
-function windowOf(
-  request: SearchQuery,
-  now: number,
-  timeScale: number,
-): { startAt: number; endAt: number } {
+function windowOf(request: SearchQuery, now: number, timeScale: number): [number, number] {
   const oldestAt = now - 7 * DAY;
   const { start_time: startAt = oldestAt, end_time: givenEndAt } = request;
   if ((request.since_id ?? request.until_id) && (request.start_time ?? givenEndAt)) {
@@ -93,7 +85,7 @@ function windowOf(
   if (startAt >= (givenEndAt ?? now)) {
     invalid('start_time', "'start_time' must be before 'end_time'.");
   }
-  return { startAt, endAt: givenEndAt ?? wholeSecond(now - 30 * SECOND * timeScale) };
+  return [startAt, givenEndAt ?? wholeSecond(now - 30 * SECOND * timeScale)];
 }
 
 function cursorOf({ next_token, pagination_token }: SearchQuery): number {

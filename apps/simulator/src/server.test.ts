@@ -1,5 +1,5 @@
 import { isoSeconds, LineFramer } from '@amba/common';
-import { controlSimulator, startSimulator, until } from '@amba/testing';
+import { SimulatorClient, startSimulator, until } from '@amba/testing';
 import { once } from 'node:events';
 import { get } from 'node:http';
 import { createGunzip } from 'node:zlib';
@@ -19,7 +19,7 @@ async function start(options = {}, rules = [{ value: '#fashion', tag: 'f' }]) {
     simulation.stream.setRate(0);
     server.close().closeAllConnections();
   });
-  const x = controlSimulator(`http://127.0.0.1:${server.address().port}`, 't');
+  const x = new SimulatorClient(`http://127.0.0.1:${server.address().port}`, 't');
   await x.addRules(rules);
   return x;
 }

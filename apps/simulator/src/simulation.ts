@@ -1,10 +1,7 @@
-import type { ConnectionAttempt, SimulatorStats } from '@amba/testing';
+import type { AccountRule } from '@amba/rules';
 import type { ServerResponse } from 'node:http';
 import { Account } from './account.ts';
-import { Faults } from './faults.ts';
-import { searchPage } from './render.ts';
-import { refuse } from './replies.ts';
-import { search } from './search.ts';
+import type { StandingFaults } from './faults.ts';
 import { Stream, type StreamOptions } from './stream.ts';
 import { Timeline } from './timeline.ts';
 import { Usage } from './usage.ts';
@@ -16,6 +13,30 @@ export interface Options extends StreamOptions {
   readonly timeScale: number;
 }
 
+interface ConnectionAttempt {
+  at: number;
+  /** 0 when no headers were sent. */
+  status: number;
+  query: Record<string, string>;
+  userAgent: string;
+  closedAt?: number;
+}
+
+export interface Stats {
+  connected: boolean;
+  posted: number;
+  sent: number;
+  /** Tweets billed this month, from the stream and from search. */
+  usage: number;
+  connections: ConnectionAttempt[];
+  /** Counts refused attempts too: 2 means that a client asked while another socket was open. */
+  mostConnections: number;
+  /** Requests to add or delete rules, dry runs aside. */
+  ruleWrites: number;
+  searches: number;
+  rules: AccountRule[];
+}
+
 const MAX_ATTEMPTS_KEPT = 10_000;
 
 /** All the state of the simulated X. */
@@ -24,35 +45,21 @@ export class Simulation {
   readonly timeline: Timeline;
   readonly usage: Usage;
   readonly stream: Stream;
-  readonly faults: Faults;
+  readonly faults: StandingFaults = new Map();
+  searches = 0;
   private readonly attempts: ConnectionAttempt[] = [];
   private openConnections = 0;
   private mostConnections = 0;
-  private searches = 0;
 
   constructor(readonly options: Options) {
     this.timeline = new Timeline(options.seed);
     this.usage = new Usage(options.cap);
     this.stream = new Stream(options, this.account, this.timeline, this.usage);
-    this.faults = new Faults(this.stream);
-  }
-
-  search(query: unknown): string {
-    const now = Date.now();
-    this.searches++;
-    if (this.usage.isCapped(now)) refuse('usage-capped');
-    const { found, nextToken } = search(this.timeline, query, now, this.options.timeScale);
-    this.usage.add(found.length, now);
-    return searchPage(found, nextToken);
   }
 
   recordAttempt(query: Record<string, string>, response: ServerResponse): ConnectionAttempt {
-    const attempt: ConnectionAttempt = {
-      at: Date.now(),
-      status: 0,
-      query,
-      userAgent: response.req.headers['user-agent'] ?? '',
-    };
+    const userAgent = response.req.headers['user-agent'] ?? '';
+    const attempt: ConnectionAttempt = { at: Date.now(), status: 0, query, userAgent };
     if (this.attempts.push(attempt) > MAX_ATTEMPTS_KEPT) this.attempts.shift();
     this.mostConnections = Math.max(this.mostConnections, ++this.openConnections);
     response.once('close', () => {
@@ -62,12 +69,12 @@ export class Simulation {
     return attempt;
   }
 
-  stats(): SimulatorStats {
+  stats(): Stats {
     return {
-      connected: this.stream.connection?.flowing ?? false,
+      connected: this.stream.subscriber?.flowing ?? false,
       posted: this.timeline.posted,
       sent: this.timeline.sent,
-      usage: this.usage.thisMonth(Date.now()),
+      usage: this.usage.thisMonth,
       connections: this.attempts,
       mostConnections: this.mostConnections,
       ruleWrites: this.account.writes,

@@ -1,5 +1,4 @@
 import { MINUTE, SECOND } from '@amba/common';
-import type { BurstResult } from '@amba/testing';
 import { EventEmitter, once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import { setImmediate as breathe } from 'node:timers/promises';
@@ -18,6 +17,13 @@ export interface StreamOptions {
   readonly gzip: boolean;
   /** Bytes for the first connection. */
   readonly replay?: Buffer;
+}
+
+export interface BurstResult {
+  sent: number;
+  /** The first and last write, on the clock of a tweet's `sentAt`. */
+  startedAt: number;
+  finishedAt: number;
 }
 
 interface Batch {
@@ -40,7 +46,7 @@ const streamQuery = z.strictObject({
 
 /** Posts tweets, and writes them to the one connection if there is one. */
 export class Stream {
-  connection?: Subscriber;
+  subscriber?: Subscriber;
   /** Until then X goes on counting a connection that is gone. */
   ghostUntil = 0;
   private replay?: Buffer;
@@ -62,27 +68,27 @@ export class Stream {
     if (minutes !== undefined && !backfill) {
       invalid('backfill_minutes', 'Stream is not authorized to use backfill_minutes parameter');
     }
-    if (this.usage.isCapped(Date.now())) refuse('usage-capped');
+    if (this.usage.isCapped) refuse('usage-capped');
     if (this.account.rules.length === 0) refuse('no-rules');
     if (this.isTaken) refuse('too-many-connections');
 
     const offered = response.req.headers['accept-encoding']?.includes('gzip') ?? false;
-    const connection = new Subscriber(response, keepAliveMs, gzip && offered);
-    this.connection = connection;
+    const subscriber = new Subscriber(response, keepAliveMs, gzip && offered);
+    this.subscriber = subscriber;
     response.once('close', () => {
-      if (this.connection === connection) this.connection = undefined;
+      if (this.subscriber === subscriber) this.subscriber = undefined;
     });
-    if (this.replay) void this.sendReplay(connection, this.replay);
+    if (this.replay) void this.sendAll(subscriber, inWholeLines(this.replay));
     this.replay = undefined;
-    if (minutes) void this.sendAll(connection, this.batchesSince(Date.now() - minutes * MINUTE));
+    if (minutes) void this.sendAll(subscriber, this.batchesSince(Date.now() - minutes * MINUTE));
     this.events.emit('connect');
   }
 
-  /** Frees the slot, and says whether anything held it. */
+  /** Ends the connection, real or ghost, and says whether there was one. */
   terminate(): boolean {
     const wasTaken = this.isTaken;
-    this.connection?.reset();
-    this.connection = undefined;
+    this.subscriber?.reset();
+    this.subscriber = undefined;
     this.ghostUntil = 0;
     return wasTaken;
   }
@@ -104,34 +110,27 @@ export class Stream {
   }
 
   async post(count: number): Promise<string[]> {
-    const ids: string[] = [];
-    for (let left = count; left > 0; left -= BATCH_TWEETS) {
-      for (const { id } of this.publish(Math.min(left, BATCH_TWEETS))) ids.push(id);
-      await breathe();
-    }
-    return ids;
+    const batches = await inBatches(count, (size) => this.publish(size).map(({ id }) => id));
+    return batches.flat();
   }
 
   async burst(count: number): Promise<BurstResult> {
-    const batches: Batch[] = [];
-    for (let left = count; left > 0; left -= BATCH_TWEETS) {
-      batches.push(toBatch(this.create(Math.min(left, BATCH_TWEETS))));
-      await breathe();
-    }
-    while (!this.connection?.flowing) await once(this.events, 'connect');
+    const batches = await inBatches(count, (size) => toBatch(this.create(size)));
+    while (!this.subscriber?.flowing) await once(this.events, 'connect');
     const startedAt = preciseNow();
-    const sent = await this.sendAll(this.connection, batches);
+    const sent = await this.sendAll(this.subscriber, batches);
     return { sent, startedAt, finishedAt: preciseNow() };
   }
 
   /** Posts a tweet, of which the connection gets only the first half. */
-  cutLine(connection: Subscriber): void {
+  cutLine(): void {
+    if (!this.subscriber) return;
     const { bytes } = toBatch(this.create(1));
-    connection.cut(bytes.subarray(0, bytes.length >> 1));
+    this.subscriber.cut(bytes.subarray(0, bytes.length >> 1));
   }
 
   private get isTaken(): boolean {
-    return this.connection !== undefined || Date.now() < this.ghostUntil;
+    return this.subscriber !== undefined || Date.now() < this.ghostUntil;
   }
 
   private create(count: number): Tweet[] {
@@ -140,8 +139,8 @@ export class Stream {
 
   private publish(count: number): Tweet[] {
     const tweets = this.create(count);
-    if (tweets.length > 0 && this.connection?.flowing) {
-      void this.send(this.connection, toBatch(tweets));
+    if (tweets.length > 0 && this.subscriber?.flowing) {
+      void this.send(this.subscriber, toBatch(tweets));
     }
     return tweets;
   }
@@ -153,32 +152,40 @@ export class Stream {
     }
   }
 
-  private async sendReplay(connection: Subscriber, bytes: Buffer): Promise<void> {
-    for (let start = 0; start < bytes.length && connection.flowing;) {
-      // In whole lines, since keep-alives and live tweets go between the writes.
-      const end = bytes.indexOf('\n', start + 2 ** 16) + 1 || bytes.length;
-      await connection.write(bytes.subarray(start, end));
-      start = end;
-    }
-  }
-
-  private async sendAll(connection: Subscriber, batches: Iterable<Batch>): Promise<number> {
+  private async sendAll(subscriber: Subscriber, batches: Iterable<Batch>): Promise<number> {
     let sent = 0;
     for (const batch of batches) {
-      if (!(await this.send(connection, batch))) break;
+      if (!(await this.send(subscriber, batch))) break;
       sent += batch.sequences.length;
       await breathe();
     }
     return sent;
   }
 
-  private async send(connection: Subscriber, { bytes, sequences }: Batch): Promise<boolean> {
+  private async send(subscriber: Subscriber, { bytes, sequences }: Batch): Promise<boolean> {
     const sentAt = preciseNow();
-    if (!(await connection.write(bytes))) return false;
+    if (!(await subscriber.write(bytes))) return false;
     for (const sequence of sequences) this.timeline.markSent(sequence, sentAt);
-    this.usage.add(sequences.length, Date.now());
-    if (this.usage.isCapped(Date.now())) connection.close();
+    this.usage.add(sequences.length);
+    if (this.usage.isCapped) subscriber.close();
     return true;
+  }
+}
+
+/** Lets other requests be served between the batches. */
+async function inBatches<T>(count: number, make: (size: number) => T): Promise<T[]> {
+  const batches: T[] = [];
+  for (let left = count; left > 0; left -= BATCH_TWEETS) {
+    batches.push(await breathe(make(Math.min(left, BATCH_TWEETS))));
+  }
+  return batches;
+}
+
+/** Keep-alives and live tweets go between the writes, so none may end inside a line. */
+function* inWholeLines(bytes: Buffer): Generator<Batch> {
+  for (let start = 0, end; start < bytes.length; start = end) {
+    end = bytes.indexOf('\n', start + 2 ** 16) + 1 || bytes.length;
+    yield { bytes: bytes.subarray(start, end), sequences: [] };
   }
 }
 

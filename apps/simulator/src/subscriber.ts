@@ -4,7 +4,7 @@ import { constants, createGzip } from 'node:zlib';
 
 const MAX_UNREAD_BYTES = 32 * 2 ** 20;
 
-/** One accepted stream. It holds the account's slot until either side closes it. */
+/** One accepted stream. X counts it as the account's connection until either side closes it. */
 export class Subscriber {
   /** False once it is closed, or hangs. */
   flowing = true;

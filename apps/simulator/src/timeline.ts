@@ -1,6 +1,18 @@
-import type { LedgerPage, LedgerTweet } from '@amba/testing';
 import { Candidate } from './match.ts';
 import { makeTweet, type ActiveRule, type Tweet } from './tweet.ts';
+
+export interface LedgerTweet {
+  id: string;
+  postedAt: number;
+  /** It was written whole to a stream. A reset may still have kept it from the reader. */
+  sent: boolean;
+  /** When it was first written: `performance.timeOrigin + performance.now()`. */
+  sentAt?: number;
+  /** Recent search returns it for a rule that the account had when it was posted. */
+  searchable: boolean;
+}
+
+export type LedgerPage = { tweets: LedgerTweet[]; next?: number };
 
 const LEDGER_PAGE = 5000;
 
@@ -29,10 +41,10 @@ export class Timeline {
     this.latestAt = Math.max(this.latestAt, now);
     const tweets: Tweet[] = [];
     for (let i = 0; i < count && rules.length > 0; i++) {
-      const slot = this.end % this.capacity;
-      this.postedAt[slot] = this.latestAt;
-      this.sentAt[slot] = 0;
-      this.rules[slot] = rules;
+      const index = this.end % this.capacity;
+      this.postedAt[index] = this.latestAt;
+      this.sentAt[index] = 0;
+      this.rules[index] = rules;
       const tweet = this.tweet(this.end++);
       if (tweet) tweets.push(tweet);
     }
@@ -42,14 +54,14 @@ export class Timeline {
 
   tweet(sequence: number): Tweet | undefined {
     if (sequence < this.start) return undefined;
-    const slot = sequence % this.capacity;
-    return makeTweet(this.seed, sequence, this.postedAt[slot]!, this.rules[slot]!);
+    const index = sequence % this.capacity;
+    return makeTweet(this.seed, sequence, this.postedAt[index]!, this.rules[index]!);
   }
 
   markSent(sequence: number, at: number): void {
-    const slot = sequence % this.capacity;
-    if (sequence < this.start || this.sentAt[slot]) return;
-    this.sentAt[slot] = at;
+    const index = sequence % this.capacity;
+    if (sequence < this.start || this.sentAt[index]) return;
+    this.sentAt[index] = at;
     this.sent++;
   }
 

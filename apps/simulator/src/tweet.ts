@@ -39,18 +39,11 @@ export function makeTweet(
 ): Tweet | undefined {
   const random = new Random(seed, sequence);
   for (let tries = 0; tries < MAX_TRIES && rules.length > 0; tries++) {
-    const { post, reference } = compose(random.pick(rules).tree, random);
-    const candidate = new Candidate({ post, reference }, 'stream');
+    const draft = compose(random.pick(rules).tree, random);
+    const candidate = new Candidate(draft, 'stream');
     const matched = rules.filter((rule) => rule.inStream(candidate));
     if (matched.length === 0) continue;
-    return {
-      post,
-      reference,
-      id: snowflake(postedAt, seed + sequence),
-      sequence,
-      postedAt,
-      matched,
-    };
+    return { ...draft, id: snowflake(postedAt, seed + sequence), sequence, postedAt, matched };
   }
   return undefined;
 }

@@ -8,35 +8,37 @@ const usageQuery = z.strictObject({
   'usage.fields': z.string().optional(),
 });
 
+const startOfToday = (): number => new Date().setUTCHours(0, 0, 0, 0);
+
 /** Billed tweets by UTC day, against a cap that starts anew on the first of the month. */
 export class Usage {
   private readonly byDay = new Map<number, number>();
 
   constructor(private readonly cap: number) {}
 
-  add(count: number, now: number): void {
-    const today = now - (now % DAY);
+  add(count: number): void {
+    const today = startOfToday();
     this.byDay.set(today, (this.byDay.get(today) ?? 0) + count);
     this.byDay.delete(today - MAX_DAYS * DAY);
   }
 
-  set(count: number, now: number): void {
+  set(count: number): void {
     this.byDay.clear();
-    this.add(count, now);
+    this.add(count);
   }
 
-  thisMonth(now: number): number {
-    const firstDay = new Date(now - (now % DAY)).setUTCDate(1);
+  get thisMonth(): number {
+    const firstDay = new Date(startOfToday()).setUTCDate(1);
     return this.since(firstDay).reduce((sum, [, count]) => sum + count, 0);
   }
 
-  isCapped(now: number): boolean {
-    return this.thisMonth(now) >= this.cap;
+  get isCapped(): boolean {
+    return this.thisMonth >= this.cap;
   }
 
-  report(query: unknown, now: number): object {
+  report(query: unknown): object {
     const { days } = accept(usageQuery, query);
-    const usage = this.since(now - days * DAY).map(([day, count]) => ({
+    const usage = this.since(Date.now() - days * DAY).map(([day, count]) => ({
       date: new Date(day).toISOString(),
       usage: String(count),
     }));
@@ -44,7 +46,7 @@ export class Usage {
       data: {
         project_id: '1',
         project_cap: String(this.cap),
-        project_usage: String(this.thisMonth(now)),
+        project_usage: String(this.thisMonth),
         cap_reset_day: 1,
         daily_project_usage: { project_id: '1', usage },
         daily_client_app_usage: [{ client_app_id: '1', usage, usage_result_count: usage.length }],

@@ -37,16 +37,8 @@ export async function list(flags: TargetFlags & { json?: boolean; csv?: boolean 
 function row(gap: GapView, now: number): (string | number)[] {
   const { id, startAt, endAt, state, found, cause, why } = gap;
   const seconds = Math.round(((endAt ?? now) - startAt) / 100) / 10;
-  return [
-    id ?? '',
-    isoSeconds(startAt),
-    endAt ? isoSeconds(endAt) : '',
-    seconds,
-    state,
-    found,
-    cause,
-    why,
-  ];
+  const end = endAt ? isoSeconds(endAt) : '';
+  return [id ?? '', isoSeconds(startAt), end, seconds, state, found, cause, why];
 }
 
 export async function fill(

@@ -10,22 +10,12 @@ const NO_RULES = 'List rules in amba-twitter.yaml, or give --preset publishers o
 
 export async function list(flags: TargetFlags & { json?: boolean }): Promise<void> {
   const rules = await new XApi(xSettings(targetConfig(flags, 'token'))).listRules();
-  if (flags.json) {
-    return print(
-      JSON.stringify(
-        rules.map((rule) => ({ ...rule, ours: isOurs(rule) })),
-        null,
-        2,
-      ),
-    );
-  }
-  for (const rule of rules)
-    await print(line(`${rule.id} ${isOurs(rule) ? 'ours ' : 'other'}`, rule));
-  if (rules.length === 0) {
-    await print(
-      'The account has no rules. "amba-twitter rules apply --preset publishers" adds some.',
-    );
-  }
+  const marked = rules.map((rule) => ({ ...rule, ours: isOurs(rule) }));
+  if (flags.json) return print(JSON.stringify(marked, null, 2));
+  const lines = marked.map((rule) => line(`${rule.id} ${rule.ours ? 'ours ' : 'other'}`, rule));
+  const none =
+    'The account has no rules. "amba-twitter rules apply --preset publishers" adds some.';
+  return print(lines.join('\n') || none);
 }
 
 export async function plan(flags: TargetFlags & RuleFlags): Promise<void> {

@@ -15,23 +15,16 @@ export const REQUEST_DEADLINE_MS = 15 * SECOND;
 const RULES = 'tweets/search/stream/rules';
 
 const paged = z.looseObject({ meta: z.object({ next_token: z.string().optional() }) });
-const ruleList = paged.extend({
-  data: z
-    .array(z.object({ id: z.string(), value: z.string(), tag: z.string().nullish() }))
-    .default([]),
+const text = z.string().optional();
+const rule = z.object({ id: z.string(), value: z.string(), tag: text.catch(undefined) });
+const ruleList = paged.extend({ data: z.array(rule).default([]) });
+const ruleError = z.object({
+  value: text,
+  title: text,
+  detail: text,
+  details: z.array(z.string()).default([]),
 });
-const ruleChange = z.object({
-  errors: z
-    .array(
-      z.object({
-        value: z.string().optional(),
-        title: z.string().optional(),
-        detail: z.string().optional(),
-        details: z.array(z.string()).default([]),
-      }),
-    )
-    .default([]),
-});
+const ruleChange = z.object({ errors: z.array(ruleError).default([]) });
 const usageReply = z.object({
   data: z.object({
     project_usage: z.coerce.number(),
@@ -64,7 +57,7 @@ export class XApi implements Searcher {
     let token: string | undefined;
     do {
       const page = await this.get(ruleList, RULES, { pagination_token: token });
-      rules.push(...page.data.map((rule) => ({ ...rule, tag: rule.tag ?? undefined })));
+      rules.push(...page.data);
       token = page.meta.next_token;
     } while (token);
     return rules;
