@@ -112,14 +112,14 @@ export default defineConfig(
     rules: boundaries({ allow: ['^\\..*\\.fixture\\.ts$'] }),
   },
   {
-    // Of the built programs, only the simulator is an input of a library's cached tests.
-    files: TESTS.map((pattern) => `libs/${pattern}`),
+    // Of the built programs, only the simulator is an input of these projects' cached tests.
+    files: TESTS.map((pattern) => `{libs,apps/simulator}/${pattern}`),
     rules: restrictImports({
       paths: [
         {
           name: '@amba/testing',
           importNames: ['distPath'],
-          message: 'A test that runs a built program belongs to an app or to tools.',
+          message: 'A test that runs a worker or the command belongs to its app or to tools.',
         },
       ],
     }),

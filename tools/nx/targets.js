@@ -26,6 +26,8 @@ const APP_BUILD = { executor: 'nx:noop', dependsOn: ['amba-twitter:build'] };
 function targetsOf(root) {
   if (root === '.') return CHECKS;
   if (root.startsWith('libs/')) return { ...CHECKS, ...testTargets() };
+  // libs/testing depends on the simulator, so wider inputs here would affect nearly every project.
+  if (root === 'apps/simulator') return { ...CHECKS, ...testTargets(), build: APP_BUILD };
   if (root.startsWith('apps/'))
     return { ...CHECKS, ...testTargets('programs', 'documents'), build: APP_BUILD };
   // The tools' tests install a copy of the whole repository.
