@@ -3,15 +3,11 @@ import { SECOND, sleep } from '@amba/common';
 import type { GapCause } from '@amba/gaps';
 import type { Activity } from '@amba/health';
 import type { Arrival, Intake, Read } from '@amba/ports';
-import { RedisError } from '@amba/redis';
+import { RedisError, type Store } from '@amba/redis';
 import type { Received } from '@amba/spending';
 import { recurring, type CommonPorts, type Loop } from '@amba/worker';
 
-export interface IntakePorts extends CommonPorts {
-  append(intake: Intake): Promise<Received>;
-  noteCause(cause: GapCause): Promise<void>;
-  readReceived(): Promise<Received>;
-}
+type IntakePorts = CommonPorts & Pick<Store, 'append' | 'noteCause' | 'readReceived'>;
 
 interface TimedRead extends Read {
   at: number;

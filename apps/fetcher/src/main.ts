@@ -52,5 +52,5 @@ await runWorker(async (worker) => {
       if (leadership.held) await handInSavedLines(folder, handIn, log);
     }),
   ]);
-  await leadership.release();
+  await leadership.lease.release();
 });

@@ -1,11 +1,11 @@
 import { MINUTE, SECOND } from '@amba/common';
-import type { FailureKind, SourceError, Trouble } from '@amba/ports';
+import { SCHEDULES, type SourceError, type Trouble } from '@amba/ports';
 
 /** What decides when X may next be asked for a stream. It is kept in Redis across restarts. */
 export interface Pacing {
   attemptsAt: number[];
   /** Failures since a connection last stayed up, for each schedule. */
-  streaks: Partial<Record<Schedule, number>>;
+  streaks: Partial<Record<keyof typeof WAITS, number>>;
   notBefore: number;
   trouble?: Trouble;
   /** The first failure since a connection last stayed up. */
@@ -31,26 +31,6 @@ const WAITS = {
   minute: () => MINUTE,
   probe: () => 5 * MINUTE,
 } satisfies Record<string, (earlier: number) => number>;
-
-type Schedule = keyof typeof WAITS;
-
-const SCHEDULES: Record<FailureKind, Schedule> = {
-  closed: 'dropped',
-  silence: 'dropped',
-  disconnect: 'dropped',
-  suspended: 'dropped',
-  network: 'network',
-  server: 'http',
-  provisioning: 'minute',
-  'rate-limit': 'limit',
-  'connection-limit': 'ghost',
-  'no-rules': 'minute',
-  'usage-cap': 'probe',
-  credits: 'probe',
-  unauthorized: 'probe',
-  forbidden: 'probe',
-  'invalid-request': 'probe',
-};
 
 export function afterAttempt(pacing: Pacing, now: number): Pacing {
   return { ...pacing, attemptsAt: [...pacing.attemptsAt, now].slice(-ATTEMPTS_IN_WINDOW) };

@@ -9,8 +9,8 @@ import {
   type Look,
   type Policy,
 } from '@amba/health';
-import type { Document, Log } from '@amba/ports';
-import { recurring, type Loop } from '@amba/worker';
+import type { Document } from '@amba/ports';
+import { recurring, type CommonPorts, type Loop } from '@amba/worker';
 
 export interface AlertState {
   /** Redis and the supervisor each keep a copy. The one that changed last is used. */
@@ -19,13 +19,10 @@ export interface AlertState {
   unsent: { channel: Channel; alert: Alert }[];
 }
 
-export interface AlertingPorts {
+export interface AlertingPorts extends CommonPorts {
   channels: Channel[];
   send(channel: Channel, alert: Alert): Promise<void>;
   stored: Document<AlertState>;
-  now(): number;
-  explain(error: unknown): string;
-  log: Log;
 }
 
 const MOST_UNSENT = 40;

@@ -1,24 +1,14 @@
 import { MINUTE } from '@amba/common';
-import {
-  fillGap,
-  reasonToLeave,
-  searchableAt,
-  viewGap,
-  type Filler,
-  type Gap,
-  type GapStore,
-  type Searcher,
-} from '@amba/gaps';
-import { SourceError, type Log } from '@amba/ports';
-import type { Loop } from '@amba/worker';
+import { fillGap, reasonToLeave, searchableAt, viewGap, type Filler, type Gap } from '@amba/gaps';
+import { SourceError } from '@amba/ports';
+import type { Store } from '@amba/redis';
+import type { CommonPorts, Loop } from '@amba/worker';
 
-export interface GapFillingPorts {
-  store: GapStore;
+export interface GapFillingPorts extends CommonPorts, Pick<Store, 'readNewGaps'> {
+  store: Filler['store'];
   /** Absent without a token. */
-  searcher?: Searcher;
-  readNewGaps(): Promise<Gap[]>;
+  searcher?: Filler['searcher'];
   leading(): boolean;
-  log: Log;
 }
 
 /** Searches for the tweets of each new gap, as far as the configuration allows unasked. */

@@ -3,17 +3,12 @@ import { createServer, type IncomingMessage, type Server } from 'node:http';
 import { BlockList, isIPv6, type AddressInfo } from 'node:net';
 import { duration, sleep } from '@amba/common';
 import type { Config } from '@amba/config';
-import type { Log } from '@amba/ports';
+import type { CommonPorts } from '@amba/worker';
 import type { DatedView, View } from './view.ts';
 
-export interface ServerPorts {
+export interface ServerPorts extends CommonPorts {
   view(): Promise<View>;
-  now(): number;
-  explain(error: unknown): string;
-  log: Log;
 }
-
-type Settings = Config['monitor'];
 
 interface Reply {
   status?: number;
@@ -40,7 +35,7 @@ const HEADERS = {
 /** Serves the page, the metrics and the health check until the worker stops. */
 export async function serve(
   ports: ServerPorts,
-  settings: Settings,
+  settings: Config['monitor'],
   signal: AbortSignal,
 ): Promise<void> {
   async function view(): Promise<DatedView> {
@@ -56,31 +51,26 @@ export async function serve(
         response.writeHead(status, { ...HEADERS, ...content, Allow: 'GET, HEAD' }).end(body);
       });
   });
-  await keepTryingToListen(server, settings, ports.log, signal);
-  if (!signal.aborted) await once(signal, 'abort');
-  server.close();
-  server.closeAllConnections();
-}
-
-/** A port that is taken must not stop the monitor from restarting workers and sending alerts. */
-async function keepTryingToListen(
-  server: Server,
-  { host, port, checkEvery }: Settings,
-  log: Log,
-  signal: AbortSignal,
-): Promise<void> {
+  // A port that is taken must not stop the monitor from restarting workers and sending alerts.
+  const { host, port, checkEvery } = settings;
   for (let attempt = 1; !signal.aborted; attempt++) {
     try {
       await once(server.listen(port, host), 'listening');
       const bound = (server.address() as AddressInfo).port;
-      log.info({ url: `http://${isIPv6(host) ? `[${host}]` : host}:${bound}/` }, 'status page');
-      return;
+      ports.log.info(
+        { url: `http://${isIPv6(host) ? `[${host}]` : host}:${bound}/` },
+        'status page',
+      );
+      if (!signal.aborted) await once(signal, 'abort');
     } catch (error) {
       const cause = (error as Error).message;
-      if (attempt === 1) log.warn({ cause }, 'cannot serve the status page; will keep trying');
+      if (attempt === 1)
+        ports.log.warn({ cause }, 'cannot serve the status page; will keep trying');
       await sleep(checkEvery, signal);
     }
   }
+  server.close();
+  server.closeAllConnections();
 }
 
 async function answer(

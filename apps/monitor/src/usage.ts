@@ -2,16 +2,15 @@ import { describeError, MINUTE } from '@amba/common';
 import type { Config } from '@amba/config';
 import type { Document } from '@amba/ports';
 import type { UsageReading } from '@amba/spending';
-import type { Loop } from '@amba/worker';
+import type { CommonPorts, Loop } from '@amba/worker';
 import { REQUEST_DEADLINE_MS, type XApi } from '@amba/x';
 
 const READ_EVERY_MS = 5 * MINUTE;
 
-export interface UsagePorts {
+export interface UsagePorts extends CommonPorts {
   api: Pick<XApi, 'usage'>;
   stored: Document<UsageReading>;
   leading(): boolean;
-  now(): number;
 }
 
 /** Asks X how much of the monthly cap is used. */

@@ -1,19 +1,8 @@
 import { MINUTE } from '@amba/common';
 import type { Config } from '@amba/config';
-import type { Gap } from '@amba/gaps';
 import { contentsOf, dataLoss, judgeWorkers, redisDown, statusOf } from '@amba/health';
-import type {
-  Activity,
-  Observation,
-  Order,
-  Problem,
-  RedisContents,
-  Sample,
-  Snapshot,
-  Status,
-  Verdict,
-} from '@amba/health';
-import { RedisError } from '@amba/redis';
+import type { Activity, Problem, RedisContents, Snapshot, Status, Verdict } from '@amba/health';
+import { RedisError, type Store } from '@amba/redis';
 import type { CommonPorts, Leadership, Loop } from '@amba/worker';
 import type { Alerting, AlertState } from './alerting.ts';
 import type { View } from './view.ts';
@@ -25,13 +14,7 @@ export interface Memo {
 }
 
 export interface WatchPorts extends CommonPorts {
-  store: {
-    observe(): Promise<Observation>;
-    orderRestart(id: string, order: Order): Promise<void>;
-    forgetWorkers(ids: string[]): Promise<void>;
-    addGap(gap: Omit<Gap, 'id'>): Promise<void>;
-    addSample(sample: Sample): Promise<void>;
-  };
+  store: Pick<Store, 'observe' | 'orderRestart' | 'forgetWorkers' | 'addGap' | 'addSample'>;
   leadership: Leadership;
   alerting: Alerting;
   /** Also tells the supervisor that this monitor's loop is still turning. */
@@ -95,7 +78,7 @@ export class Watch {
   async stop(): Promise<void> {
     if (this.leading) await this.ports.alerting.save().catch(() => undefined);
     this.leaveMemo();
-    await this.ports.leadership.release();
+    await this.ports.leadership.lease.release();
   }
 
   private async look(): Promise<void> {

@@ -1,20 +1,19 @@
 import { hostname } from 'node:os';
 import { SECOND } from '@amba/common';
-import type { Config } from '@amba/config';
 import type { Transporter } from 'nodemailer';
 import type { Alert } from '@amba/health';
 
 export type Channel = 'mail' | 'webhook';
-type Settings = Config['alerts'];
+export type AlertSettings = Partial<Record<'smtpUrl' | 'to' | 'from' | 'webhookUrl', string>>;
 
 export const CHANNEL_DEADLINE_MS = 10 * SECOND;
 
-export function channelsOf({ smtpUrl, webhookUrl }: Settings): Channel[] {
+export function channelsOf({ smtpUrl, webhookUrl }: AlertSettings): Channel[] {
   return [...(smtpUrl ? ['mail' as const] : []), ...(webhookUrl ? ['webhook' as const] : [])];
 }
 
 /** Resolves once the server has taken the alert. */
-export async function send(settings: Settings, channel: Channel, alert: Alert): Promise<void> {
+export async function send(settings: AlertSettings, channel: Channel, alert: Alert): Promise<void> {
   const { subject, text } = alert;
   if (channel === 'mail') {
     // Many servers take mail only from an address that they know, and the recipient's is the best guess.
@@ -33,7 +32,7 @@ export async function send(settings: Settings, channel: Channel, alert: Alert): 
 }
 
 /** Connects and logs in to the mail server, and sends nothing. */
-export async function checkMail(settings: Settings): Promise<void> {
+export async function checkMail(settings: AlertSettings): Promise<void> {
   await (await mailer(settings)).verify();
 }
 
@@ -41,7 +40,7 @@ export async function ping(url: string): Promise<void> {
   await request(url, {});
 }
 
-async function mailer({ smtpUrl }: Settings): Promise<Transporter> {
+async function mailer({ smtpUrl }: AlertSettings): Promise<Transporter> {
   const { createTransport } = await import('nodemailer');
   const url = new URL(smtpUrl ?? '');
   for (const limit of ['connectionTimeout', 'greetingTimeout', 'socketTimeout', 'dnsTimeout']) {

@@ -17,16 +17,6 @@ export interface RedisSettings {
   redis: { url?: string; ca?: string; timeout: number };
 }
 
-/** The same functions without their first parameter, the connection. */
-export type Bound<Functions> = {
-  [Name in keyof Functions]: Functions[Name] extends (
-    redis: Connection,
-    ...rest: infer Rest
-  ) => infer Result
-    ? (...rest: Rest) => Result
-    : never;
-};
-
 /**
  * Marks Lua source as a script that runs even when Redis is full, so that workers can still
  * report, deliver and free memory. It may use `now`, the time on Redis's clock.
@@ -93,14 +83,6 @@ export class Connection {
   /** Small writes, made together, that must also work when Redis is full. */
   async write(...commands: (string | number)[][]): Promise<void> {
     await this.script(WRITE, [JSON.stringify(commands.map((command) => command.map(String)))]);
-  }
-
-  /** Makes a port out of this library's functions: they then run on this connection. */
-  bind<Functions extends Record<string, (redis: Connection, ...rest: never[]) => unknown>>(
-    functions: Functions,
-  ): Bound<Functions> {
-    const bound = Object.entries(functions).map(([name, call]) => [name, call.bind(null, this)]);
-    return Object.fromEntries(bound) as Bound<Functions>;
   }
 
   /** The time on Redis's clock, which all workers share, as of the last `setClock`. */

@@ -2,15 +2,7 @@ export { Connection, RedisError, withRedis } from './connection.ts';
 export * from './dead-letters.ts';
 export * from './documents.ts';
 export { append } from './entries.ts';
-export {
-  addGap,
-  noteCause,
-  readAllGaps,
-  readCoveredUntil,
-  readGaps,
-  readNewGaps,
-  saveGap,
-} from './gaps.ts';
+export { noteCause, readAllGaps, readNewGaps } from './gaps.ts';
 export { declareOutputs } from './groups.ts';
 export * from './leases.ts';
 export * from './output-queue.ts';

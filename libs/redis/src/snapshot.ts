@@ -11,43 +11,33 @@ import { periods } from './received.ts';
 import { readServerInfo } from './server.ts';
 
 type Fields = Record<string, string | undefined>;
-type Pairs = string[];
-type Reply = [
-  at: number,
-  totals: Pairs,
-  workers: Pairs,
-  heartbeats: Pairs,
-  coverage: Pairs,
-  outputs: [name: string, oldestId: string | null, counts: Pairs][],
-  received: (string | null)[],
-  deadLetters: number,
-  gaps: (string | null)[],
-];
+
+interface Reply extends Record<'totals' | 'workers' | 'heartbeats' | 'coverage' | 'gaps', Fields> {
+  at: number;
+  outputs: Record<string, { oldestId?: string; counts: Fields }>;
+  received: (string | false)[];
+  deadLetters: number;
+}
 
 const RECENT_GAPS = 20;
 
 const READ = lua(`${GROUPS}
 redis.call('HSETNX', '${KEYS.totals}', 'createdAt', now)
-local outputs, gaps = {}, {}
-for at, group in ipairs(groups()) do
+local function hash(key) return record(redis.call('HGETALL', key)) end
+local totals, outputs, gaps = hash('${KEYS.totals}'), {}, {}
+for _, group in ipairs(groups()) do
   local oldest = redis.call('XRANGE', '${KEYS.lines}', group.from, '+', 'COUNT', 1)[1]
-  outputs[at] = {group.name, oldest and oldest[1] or false, redis.call('HGETALL', '${KEYS.output}' .. group.name)}
+  outputs[group.name] = {oldestId = oldest and oldest[1], counts = hash('${KEYS.output}' .. group.name)}
 end
-local lastGap = tonumber(redis.call('HGET', '${KEYS.totals}', 'gaps') or 0)
-for id = math.max(1, lastGap - ${RECENT_GAPS - 1}), lastGap do
-  table.insert(gaps, redis.call('HGET', '${KEYS.gaps}', id))
+for id = math.max(1, (totals.gaps or 0) - ${RECENT_GAPS - 1}), tonumber(totals.gaps or 0) do
+  gaps[tostring(id)] = redis.call('HGET', '${KEYS.gaps}', id) or nil
 end
-return {
-  now,
-  redis.call('HGETALL', '${KEYS.totals}'),
-  redis.call('HGETALL', '${KEYS.workers}'),
-  redis.call('HGETALL', '${KEYS.heartbeats}'),
-  redis.call('HGETALL', '${KEYS.coverage}'),
-  outputs,
-  redis.call('HMGET', '${KEYS.received}', ARGV[1], ARGV[2]),
-  redis.call('HLEN', '${KEYS.deadLetters}'),
-  gaps,
-}`);
+return cjson.encode({
+  at = now, totals = totals, outputs = outputs, gaps = gaps, coverage = hash('${KEYS.coverage}'),
+  workers = hash('${KEYS.workers}'), heartbeats = hash('${KEYS.heartbeats}'),
+  received = redis.call('HMGET', '${KEYS.received}', ARGV[1], ARGV[2]),
+  deadLetters = redis.call('HLEN', '${KEYS.deadLetters}'),
+})`);
 
 export async function observe(redis: Connection): Promise<Observation> {
   const [snapshot, server, usage] = await Promise.all([
@@ -59,28 +49,14 @@ export async function observe(redis: Connection): Promise<Observation> {
 }
 
 export async function readSnapshot(redis: Connection): Promise<Snapshot> {
-  const reply = await redis.script<Reply>(READ, periods(redis.now()));
-  const [
-    at,
-    rawTotals,
-    rawWorkers,
-    rawHeartbeats,
-    rawCoverage,
-    groups,
-    received,
-    deadLetters,
-    gaps,
-  ] = reply;
+  const reply = JSON.parse(await redis.script(READ, periods(redis.now()))) as Reply;
+  const { at, totals, coverage, received, deadLetters } = reply;
   redis.setClock(at);
-  const totals = fieldsOf(rawTotals);
-  const coverage = fieldsOf(rawCoverage);
   const lines = Number(totals.lines ?? 0);
-  const outputs = groups.map((group) => outputState(group, lines));
-  const workers = readable<WorkerRecord>(rawWorkers, (record) => Array.isArray(record.history));
-  const heartbeats = readable<Heartbeat>(
-    rawHeartbeats,
-    (heartbeat) => typeof heartbeat.dueAt === 'number',
-  );
+  const names = Object.keys(reply.outputs).sort();
+  const outputs = names.map((name) => outputState(name, reply.outputs[name]!, lines));
+  const workers = readable<WorkerRecord>(reply.workers, ({ history }) => Array.isArray(history));
+  const heartbeats = readable<Heartbeat>(reply.heartbeats, ({ dueAt }) => dueAt > 0);
   return {
     at,
     createdAt: Number(totals.createdAt),
@@ -98,35 +74,27 @@ export async function readSnapshot(redis: Connection): Promise<Snapshot> {
       cause: coverage.later ? `${coverage.cause}; then ${coverage.later}` : coverage.cause,
     },
     gapCount: Number(totals.gaps ?? 0),
-    recentGaps: gaps.flatMap((json) => (json ? [decodeGap(json)] : [])),
+    recentGaps: Object.values(reply.gaps).map((json) => decodeGap(json!)),
     retired: totals.retired ? (JSON.parse(totals.retired) as Snapshot['retired']) : undefined,
   };
 }
 
-function fieldsOf(pairs: Pairs): Fields {
-  return Object.fromEntries(pairs.flatMap((name, at) => (at % 2 ? [] : [[name, pairs[at + 1]]])));
-}
-
 // XINFO's own lag can be null or wrong after deletions, and counts entries where users count tweets.
-function outputState([name, oldestId, pairs]: Reply[5][number], lines: number): OutputState {
-  const entries = Object.entries(fieldsOf(pairs)).map(([field, count]) => [field, Number(count)]);
+function outputState(name: string, stored: Reply['outputs'][string], lines: number): OutputState {
+  const entries = Object.entries(stored.counts).map(([field, count]) => [field, Number(count)]);
   const { finished = 0, ...counts } = Object.fromEntries(entries) as Record<string, number>;
-  if (oldestId === null) return { name, backlog: 0, counts };
-  return {
-    name,
-    backlog: Math.max(1, lines - finished),
-    waitingSince: entryTime(oldestId),
-    counts,
-  };
+  if (!stored.oldestId) return { name, backlog: 0, counts };
+  const backlog = Math.max(1, lines - finished);
+  return { name, backlog, waitingSince: entryTime(stored.oldestId), counts };
 }
 
 function readable<T extends { id: string; beatAt: number }>(
-  pairs: Pairs,
+  stored: Fields,
   isWhole: (record: T) => boolean,
 ): { records: T[]; corrupt: string[] } {
   const records: T[] = [];
   const corrupt: string[] = [];
-  for (const [id, json] of Object.entries(fieldsOf(pairs))) {
+  for (const [id, json] of Object.entries(stored)) {
     try {
       const record = JSON.parse(json ?? '') as T;
       if (record.id === id && record.beatAt > 0 && isWhole(record)) records.push(record);

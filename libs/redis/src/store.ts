@@ -1,6 +1,6 @@
 import { MINUTE } from '@amba/common';
 import type { GapStore } from '@amba/gaps';
-import type { Bound, Connection } from './connection.ts';
+import type { Connection } from './connection.ts';
 import { append } from './entries.ts';
 import { addGap, noteCause, readCoveredUntil, readGaps, readNewGaps, saveGap } from './gaps.ts';
 import { lease } from './leases.ts';
@@ -12,10 +12,17 @@ import { forgetWorkers, orderRestart } from './workers.ts';
 const INTAKE = { append, noteCause, readCoveredUntil, readReceived, waitForRoom };
 const GAPS = { addGap, readGaps, readNewGaps, saveGap };
 const WATCHING = { observe, orderRestart, forgetWorkers, addSample, readSamples };
+const ALL = { ...INTAKE, ...GAPS, ...WATCHING };
 
-/** Redis as the workers' loops see it. Each loop's port names the few functions that it uses. */
-export function store(redis: Connection): Bound<typeof INTAKE & typeof GAPS & typeof WATCHING> {
-  return redis.bind({ ...INTAKE, ...GAPS, ...WATCHING });
+type Bound<Call> = Call extends (redis: Connection, ...rest: infer Rest) => infer Result
+  ? (...rest: Rest) => Result
+  : never;
+export type Store = { [Name in keyof typeof ALL]: Bound<(typeof ALL)[Name]> };
+
+/** Those functions on one connection. Each loop's port names the few that it uses. */
+export function store(redis: Connection): Store {
+  const calls = Object.entries<(redis: Connection, ...rest: never[]) => unknown>(ALL);
+  return Object.fromEntries(calls.map(([name, call]) => [name, call.bind(null, redis)])) as Store;
 }
 
 /** `holder` names whoever fills the gaps. */

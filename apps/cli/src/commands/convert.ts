@@ -2,6 +2,7 @@ import { readArchives } from '@amba/archives';
 import { describeError, LinePacker, UserError, type Pieces } from '@amba/common';
 import {
   loadConfig,
+  outputNamed,
   transformerFromFlags,
   type OutputConfig,
   type TransformerFlags,
@@ -70,11 +71,7 @@ function chooseOutput({ output, ...flags }: ConvertOptions): Omit<OutputConfig, 
   if (Object.values(flags).some((value) => value !== undefined)) {
     throw new UserError('--output brings its own format: leave out the other options');
   }
-  const { outputs } = loadConfig();
-  const chosen = Object.hasOwn(outputs, output) ? outputs[output] : undefined;
-  if (chosen) return chosen;
-  const names = Object.keys(outputs).join(', ');
-  throw new UserError(`--output: there is no output named "${output}". Choose from: ${names}`);
+  return outputNamed(loadConfig(), output);
 }
 
 /** The other end of the pipe has read enough, as `head` does. */

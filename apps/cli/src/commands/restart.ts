@@ -1,6 +1,5 @@
 import { duration, sleep, UserError } from '@amba/common';
-import type { Config } from '@amba/config';
-import { judgeWorkers, type WorkerRecord, type Verdict } from '@amba/health';
+import { judgeWorkers, type Policy, type WorkerRecord, type Verdict } from '@amba/health';
 import { orderRestart, readSnapshot, withRedis, type Connection } from '@amba/redis';
 import { targetConfig, type TargetFlags } from '../running.ts';
 import { plain, print } from '../terminal.ts';
@@ -19,37 +18,30 @@ export async function restart(
       const running = workers.map(({ id }) => id).join(', ') || 'none';
       throw new UserError(`No such worker is running. Running: ${running}.`);
     }
-    const results = await Promise.all(chosen.map((record) => restartOne(redis, record, config)));
+    const results = await Promise.all(
+      chosen.map(async (record) => {
+        const { ok, text } = await restartOne(redis, record, config.monitor);
+        await print(plain(`${record.id} ${text}`));
+        return ok;
+      }),
+    );
     return results.every(Boolean) ? 0 : 1;
   });
 }
 
-async function restartOne(
-  redis: Connection,
-  before: WorkerRecord,
-  { monitor }: Config,
-): Promise<boolean> {
-  const { id, pid } = before;
-  await orderRestart(redis, id, { pid, kind: 'operator', reason: 'an operator asked for it' });
-  const limitMs = monitor.killAfter + 2 * monitor.stallAfter;
-  const limit = AbortSignal.timeout(limitMs);
-  let result: Result | undefined;
-  while (!result && !limit.aborted) {
-    await sleep(100);
-    const verdicts = judgeWorkers(await readSnapshot(redis), monitor);
-    result = resultOf(
-      before,
-      verdicts.find(({ record }) => record.id === id),
-    );
-  }
-  result ??= { ok: false, text: `did not come back within ${duration(limitMs)}` };
-  await print(plain(`${id} ${result.text}`));
-  return result.ok;
-}
+type Result = { ok: boolean; text: string };
 
-interface Result {
-  ok: boolean;
-  text: string;
+async function restartOne(redis: Connection, old: WorkerRecord, policy: Policy): Promise<Result> {
+  const { id, pid } = old;
+  await orderRestart(redis, id, { pid, kind: 'operator', reason: 'an operator asked for it' });
+  const limitMs = policy.killAfter + 2 * policy.stallAfter;
+  for (const limit = AbortSignal.timeout(limitMs); !limit.aborted; await sleep(100)) {
+    const verdicts = judgeWorkers(await readSnapshot(redis), policy);
+    const verdict = verdicts.find(({ record }) => record.id === id);
+    const result = resultOf(old, verdict);
+    if (result) return result;
+  }
+  return { ok: false, text: `did not come back within ${duration(limitMs)}` };
 }
 
 function resultOf(before: WorkerRecord, verdict: Verdict | undefined): Result | undefined {

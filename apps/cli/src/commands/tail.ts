@@ -1,5 +1,5 @@
-import { describeError, isoSeconds, SECOND, sleep, UserError } from '@amba/common';
-import type { Config, OutputConfig } from '@amba/config';
+import { describeError, isoSeconds, SECOND, sleep } from '@amba/common';
+import { outputNamed, type Config, type OutputConfig } from '@amba/config';
 import {
   authorOf,
   createdAt,
@@ -11,8 +11,7 @@ import {
   type Tweet,
 } from '@amba/tweets';
 import { kindOf, outputContext } from '@amba/outputs';
-import { matchesTags } from '@amba/formats';
-import { plainTag } from '@amba/rules';
+import { matchesTags, tagsOf } from '@amba/formats';
 import { Connection, RedisError, watchEntries } from '@amba/redis';
 import { targetConfig, type TargetFlags } from '../running.ts';
 import { plain, print, stopSignal } from '../terminal.ts';
@@ -43,14 +42,10 @@ export async function tail(flags: TailFlags): Promise<void> {
   });
 }
 
-function chooseOutput({ outputs }: Config, name: string | undefined): OutputConfig {
-  const candidates = Object.entries(outputs)
-    .filter(([key]) => name === undefined || key === name)
-    .map(([, output]) => output);
-  const chosen =
-    candidates.find(({ destination }) => 'follow' in kindOf(destination)) ?? candidates[0];
-  if (chosen) return chosen;
-  throw new UserError(`--output: choose from ${Object.keys(outputs).join(', ')}`);
+function chooseOutput(config: Config, name: string | undefined): OutputConfig {
+  if (name !== undefined) return outputNamed(config, name);
+  const outputs = Object.values(config.outputs);
+  return outputs.find(({ destination }) => 'follow' in kindOf(destination)) ?? outputs[0]!;
 }
 
 /** A file may be on another host or compressed, so its tweets are shown as they pass through Redis. */
@@ -94,8 +89,8 @@ function tweetIn(record: Buffer): Tweet | undefined {
 
 function summary(tweet: Tweet): string {
   const author = authorOf(tweet)?.username ?? tweet.author_id ?? 'unknown';
-  const tags = new Set(tweet.matching_rules.flatMap(({ tag }) => (tag ? [plainTag(tag)] : [])));
-  const label = tags.size > 0 ? ` [${[...tags].join(', ')}]` : '';
+  const tags = tagsOf(tweet).join(', ');
+  const label = tags && ` [${tags}]`;
   const characters = [...plain(fullText(tweet))];
   const text = characters.slice(0, 140).join('') + (characters.length > 140 ? '…' : '');
   return plain(`${isoSeconds(createdAt(tweet))} ${tweet.id} @${author}${label} ${text}`);

@@ -1,3 +1,3 @@
 export { oneLine } from './escaping.ts';
 export * from './format.ts';
-export { matchesTags } from './tags.ts';
+export { matchesTags, tagsOf } from './tags.ts';

@@ -3,7 +3,7 @@ export * from './heartbeat.ts';
 export * from './incidents.ts';
 export * from './message.ts';
 export { redisDown, redisProblems } from './pipeline-problems.ts';
-export type { Policy } from './policy.ts';
+export * from './policy.ts';
 export type { Problem } from './problem.ts';
 export * from './snapshot.ts';
 export * from './status.ts';

@@ -40,23 +40,26 @@ export interface RuleKeeper {
   problem(streaming: boolean): string | undefined;
 }
 
-/** Every way in which a live source fails. */
-export type FailureKind =
-  | 'closed'
-  | 'silence'
-  | 'disconnect'
-  | 'suspended'
-  | 'network'
-  | 'server'
-  | 'provisioning'
-  | 'rate-limit'
-  | 'connection-limit'
-  | 'usage-cap'
-  | 'credits'
-  | 'unauthorized'
-  | 'forbidden'
-  | 'no-rules'
-  | 'invalid-request';
+/** Every way in which a live source fails, and the fetcher's schedule of waits after it. */
+export const SCHEDULES = {
+  closed: 'dropped',
+  silence: 'dropped',
+  disconnect: 'dropped',
+  suspended: 'dropped',
+  network: 'network',
+  server: 'http',
+  provisioning: 'minute',
+  'rate-limit': 'limit',
+  'connection-limit': 'ghost',
+  'no-rules': 'minute',
+  'usage-cap': 'probe',
+  credits: 'probe',
+  unauthorized: 'probe',
+  forbidden: 'probe',
+  'invalid-request': 'probe',
+} as const;
+
+export type FailureKind = keyof typeof SCHEDULES;
 
 /** Why the fetcher has no connection. Decisions use `kind`; the texts are for people. */
 export interface Trouble {

@@ -32,3 +32,17 @@ export const names = z.preprocess(
   (value) => (typeof value === 'string' ? value.split(/[\s,]+/).filter(Boolean) : value),
   z.array(z.string().trim().min(1)),
 );
+
+/** A section may be absent, or empty because every line of it is commented out. */
+export function section<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): z.ZodType<z.output<z.ZodObject<Shape>>> {
+  return z.preprocess((value) => value ?? {}, z.strictObject(shape));
+}
+
+export function count(least: number): z.ZodType<number> {
+  const unquoted = (value: unknown): unknown =>
+    /^\d+$/.test(String(value)) ? Number(value) : value;
+  const error = `must be a whole number from ${least} up, written without separators`;
+  return z.preprocess(unquoted, z.int({ error }).min(least));
+}

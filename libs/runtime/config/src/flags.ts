@@ -2,12 +2,9 @@ import { UserError } from '@amba/common';
 import type { FormatSettings } from '@amba/formats';
 import { transformerSchema } from './outputs.ts';
 
-export interface TransformerFlags {
-  format?: string;
-  fields?: string;
-  delimiter?: string;
-  module?: string;
-}
+export type TransformerFlags = Partial<
+  Record<'format' | 'fields' | 'delimiter' | 'module', string>
+>;
 
 export function transformerFromFlags(flags: TransformerFlags): FormatSettings {
   const { format, fields, delimiter, module } = flags;

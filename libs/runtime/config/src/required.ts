@@ -16,3 +16,9 @@ export function requireBrokers({ kafka }: Config): void {
   if (kafka.brokers.length > 0) return;
   throw new UserError('KAFKA_BROKERS is not set, and an output writes to Kafka.');
 }
+
+export function outputNamed({ outputs }: Config, name: string): Config['outputs'][string] {
+  if (Object.hasOwn(outputs, name)) return outputs[name]!;
+  const names = Object.keys(outputs).join(', ');
+  throw new UserError(`--output: there is no output named "${name}". Choose from: ${names}`);
+}

@@ -1,21 +1,8 @@
+import { policySchema } from '@amba/health';
 import { ruleDefinitionsSchema } from '@amba/rules';
+import { count, durationMs, names, section, sizeBytes } from '@amba/units';
 import * as z from 'zod';
 import { outputSchema } from './outputs.ts';
-import { durationMs, names, sizeBytes } from '@amba/units';
-
-/** A section may be absent, or empty because every line of it is commented out. */
-function section<Shape extends z.ZodRawShape>(
-  shape: Shape,
-): z.ZodType<z.output<z.ZodObject<Shape>>> {
-  return z.preprocess((value) => value ?? {}, z.strictObject(shape));
-}
-
-function count(least: number): z.ZodType<number> {
-  const unquoted = (value: unknown): unknown =>
-    /^\d+$/.test(String(value)) ? Number(value) : value;
-  const error = `must be a whole number from ${least} up, written without separators`;
-  return z.preprocess(unquoted, z.int({ error }).min(least));
-}
 
 const fields = section({
   tweet: names.prefault(
@@ -67,24 +54,7 @@ export const settingsSchema = section({
   }),
   redis: section({ timeout: durationMs.prefault('5s'), localMemory: sizeBytes.prefault('1GB') }),
   kafka: section({ timeout: durationMs.prefault('15s') }),
-  monitor: section({
-    checkEvery: durationMs.prefault('2s'),
-    stallAfter: durationMs.prefault('15s'),
-    killAfter: durationMs.prefault('5s'),
-    noProgressAfter: durationMs.prefault('20s'),
-    quietAfter: durationMs.prefault('10m'),
-    maxRestarts: count(1).default(5),
-    restartWindow: durationMs.prefault('10m'),
-    slowRestartEvery: durationMs.prefault('1m'),
-    forgetAfter: durationMs.prefault('1h'),
-    outageAfter: durationMs.prefault('30s'),
-    disconnectedAfter: durationMs.prefault('5m'),
-    backlogAfter: durationMs.prefault('10m'),
-    memoryPercent: z.number().min(1).max(100).default(60),
-    usagePercents: z.array(z.number().min(1).max(100)).default([80, 95]),
-    recoveredAfter: durationMs.prefault('1m'),
-    remindAfter: z.array(durationMs).prefault(['1h', '3h', '20h', '3d']),
-  }),
+  monitor: policySchema,
 });
 
 export type Settings = z.output<typeof settingsSchema>;

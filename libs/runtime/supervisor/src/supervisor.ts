@@ -52,10 +52,8 @@ export async function supervise(
     while (!signal.aborted) {
       wake = new AbortController();
       try {
-        const orders = await sendWorkerRecords(
-          redis,
-          workers.map(({ record }) => record),
-        );
+        const records = workers.map(({ record }) => record);
+        const orders = await sendWorkerRecords(redis, records);
         orders.forEach((order, index) => order && workers[index]?.obey(order));
       } catch (error) {
         if (!signal.aborted) warn(describeError(error));
@@ -86,9 +84,6 @@ async function stopInOrder(workers: Supervised[], redis: Connection): Promise<vo
   }
   await Promise.all(parsers.map((worker) => worker.stop()));
   // This goodbye is what tells a replica scaled away from one that was lost.
-  const goodbye = forgetWorkers(
-    redis,
-    workers.map(({ record }) => record.id),
-  );
-  await withDeadline(goodbye, GOODBYE_LIMIT_MS, 'Redis').catch(() => undefined);
+  const ids = workers.map(({ record }) => record.id);
+  await withDeadline(forgetWorkers(redis, ids), GOODBYE_LIMIT_MS, 'Redis').catch(() => undefined);
 }

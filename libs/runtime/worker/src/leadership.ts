@@ -6,7 +6,7 @@ export class Leadership {
   held = false;
   private contendAt = 0;
 
-  constructor(private readonly lease: Lease) {}
+  constructor(readonly lease: Lease) {}
 
   async renew(): Promise<boolean> {
     if (performance.now() < this.contendAt) return false;
@@ -20,9 +20,5 @@ export class Leadership {
       if (stoodBy) this.contendAt = performance.now() + this.lease.lengthMs;
       throw error;
     }
-  }
-
-  release(): Promise<void> {
-    return this.lease.release();
   }
 }

@@ -1,4 +1,4 @@
-import { describeError, sleep } from '@amba/common';
+import { describeError } from '@amba/common';
 import { redactor, type Config } from '@amba/config';
 import type { Activity } from '@amba/health';
 import type { Log } from '@amba/ports';
@@ -72,12 +72,5 @@ export class Worker {
     const activity = JSON.parse(this.redact(JSON.stringify(this.activity()))) as Activity;
     const heartbeat = { ...activity, id: this.id, pid: process.pid, dueAt };
     await sendHeartbeat(this.redis, heartbeat).catch((error) => this.warn(describeError(error)));
-  }
-
-  async keepBeating(): Promise<void> {
-    for (;;) {
-      await sleep(this.config.monitor.checkEvery);
-      await this.beat();
-    }
   }
 }

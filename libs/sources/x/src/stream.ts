@@ -1,6 +1,6 @@
 import { describeError, duration, LineFramer } from '@amba/common';
 import type { Log, Read, Source } from '@amba/ports';
-import { backfillFor, ConnectionCoverage, type Backfill } from './coverage.ts';
+import { backfillFor, ConnectionCoverage } from './coverage.ts';
 import { announcedFailure, XError } from './failures.ts';
 import type { XSettings } from './settings.ts';
 import { openStream, type OpenStream } from './transport.ts';
@@ -25,25 +25,20 @@ export class XStream implements Source {
 
   async *read(signal: AbortSignal, coveredUntil?: number): AsyncIterable<Read> {
     const backfill = backfillFor(this.mayBackfill ? coveredUntil : undefined, this.now());
-    const stream = await this.open(backfill, signal);
+    const stream = await openStream(this.settings, backfill.minutes, signal).catch(
+      (error: XError) => {
+        if (signal.aborted) return;
+        if (backfill.minutes === 0 || !['invalid-request', 'forbidden'].includes(error.kind))
+          throw error;
+        this.log.warn({ cause: error.message }, 'X refuses backfill; gaps are left to search');
+        this.mayBackfill = false;
+      },
+    );
     if (!stream) return;
     const coverage = new ConnectionCoverage(this.settings, this.now(), backfill);
     for await (const read of listen(stream, this.settings.silenceLimit, signal)) {
       yield { ...read, coverage: coverage.read(this.now()) };
       if (coverage.suspended) stream.body.destroy(new XError('suspended'));
-    }
-  }
-
-  private async open({ minutes }: Backfill, signal: AbortSignal): Promise<OpenStream | undefined> {
-    try {
-      return await openStream(this.settings, minutes, signal);
-    } catch (error) {
-      if (signal.aborted) return undefined;
-      const { kind, message } = error as XError;
-      if (minutes === 0 || (kind !== 'invalid-request' && kind !== 'forbidden')) throw error;
-      this.log.warn({ cause: message }, 'X refuses backfill; gaps are left to search');
-      this.mayBackfill = false;
-      return undefined;
     }
   }
 }
