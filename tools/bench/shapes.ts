@@ -44,7 +44,7 @@ function pages(messages: Message[]): object[] {
     const some = messages.slice(page * PAGE_TWEETS, (page + 1) * PAGE_TWEETS);
     const shared = (list: 'users' | 'tweets'): unknown[] => {
       const items = some.flatMap(
-        ({ includes }): readonly { id?: string }[] => includes[list] ?? [],
+        ({ includes }): readonly { id?: string | null }[] => includes[list] ?? [],
       );
       return [...new Map(items.map((item) => [item.id, item])).values()];
     };
@@ -56,7 +56,7 @@ function pages(messages: Message[]): object[] {
   });
 }
 
-function find<Item extends { id?: string }>(
+function find<Item extends { id?: string | null }>(
   items: readonly Item[] = [],
   id: unknown,
 ): Item | undefined {

@@ -1,5 +1,13 @@
 import { UserError } from '@amba/common';
-import { authorOf, createdAt, fullText, linksOf, type Tweet } from '@amba/tweets';
+import {
+  authorOf,
+  createdAt,
+  entitiesOf,
+  fullText,
+  linksOf,
+  UNKNOWN_TIME,
+  type Tweet,
+} from '@amba/tweets';
 import { tagsOf } from './tags.ts';
 
 export type FieldReader = (tweet: Tweet, receivedAt: number) => unknown;
@@ -9,17 +17,21 @@ const DERIVED: Record<string, FieldReader> = {
   author: authorOf,
   author_username: (tweet) => authorOf(tweet)?.username,
   author_name: (tweet) => authorOf(tweet)?.name,
+  entities: entitiesOf,
   links: linksOf,
   tags: tagsOf,
   url: (tweet) => `https://x.com/${authorOf(tweet)?.username ?? 'i'}/status/${tweet.id}`,
-  created_at: (tweet) => new Date(createdAt(tweet)).toISOString(),
+  created_at: (tweet) => {
+    const at = createdAt(tweet);
+    return at === UNKNOWN_TIME ? undefined : new Date(at).toISOString();
+  },
   received_at: (_, receivedAt) => new Date(receivedAt).toISOString(),
   /** The way to a field that X adds later. */
   data: (tweet) => tweet,
 };
 
 const TWEET_FIELDS = `id text article attachments author_id card_uri community_id context_annotations
-  conversation_id display_text_range edit_controls edit_history_tweet_ids entities geo includes
+  conversation_id display_text_range edit_controls edit_history_tweet_ids geo includes
   in_reply_to_user_id lang matching_rules media_metadata note_tweet possibly_sensitive public_metrics
   referenced_tweets reply_settings scopes source withheld`;
 

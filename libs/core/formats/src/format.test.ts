@@ -88,6 +88,17 @@ describe('fields', () => {
     );
   });
 
+  test('an id from before November 2010 gives no time', async () => {
+    const tweet = tweetWith({ id: '23456789013', created_at: undefined });
+    expect(await recordOf({ fields: 'id created_at' }, tweet)).toBe('23456789013|');
+  });
+
+  test('entities are those of the uncut text, and data.entities as X sent them', async () => {
+    const tweet = tweetWith({ note_tweet: { entities: { hashtags: [{ tag: 'late' }] } } });
+    const fields = 'entities.hashtags.tag data.entities.hashtags.tag';
+    expect(await recordOf({ fields }, tweet)).toBe('["late"]|["a","b"]');
+  });
+
   test('a field that X adds later is reached through "data"', async () => {
     expect(await recordOf({ fields: 'data.mood.kind' }, tweetWith({ mood: { kind: 'new' } }))).toBe(
       'new',

@@ -59,3 +59,10 @@ describe('rule definitions', () => {
     expect(() => trackedTerms(['#a-b'])).toThrow(/"#a-b" is not a hashtag/);
   });
 });
+
+it.each(['צ׳יפס', 'תנ״ך', 'בית־ספר', 'བོད་ཡིག', 'おはよ〜', 'おはよ～', 'ｺｰﾋｰ･ﾌﾞﾚｲｸ', 'col·lecció'])(
+  'takes the hashtag %s, as X does',
+  (tag) => {
+    expect(trackedTerms([`#${tag}`])).toMatchObject([{ hashtags: [tag] }]);
+  },
+);

@@ -1,4 +1,5 @@
 import { describeError, UserError } from '@amba/common';
+import { HASHTAG } from '@amba/tweets';
 import * as z from 'zod';
 import { presetNames, type PresetName } from './presets.ts';
 import { parseRule } from './syntax.ts';
@@ -18,7 +19,6 @@ export type RuleDefinition =
   | { tag: string; raw: string };
 
 const DOMAIN = /^[\p{L}\p{M}\p{N}-]+(\.[\p{L}\p{M}\p{N}-]+)+(:\d+)?([/?][^\s"\\]*)?$/u;
-const HASHTAG = /^(?=.*\p{L})[\p{L}\p{M}\p{N}\p{Join_Control}_・·]+$/u;
 const HASH = /^[#＃]/;
 // Not inside quotes, nor between the digits of 1,000.
 const LIST_ITEM = /(?:"[^"]*"|“[^”]*”|\d,\d|[^,\n])+/g;

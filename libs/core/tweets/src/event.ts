@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
 import { isoSeconds, type Pieces } from '@amba/common';
-import { includedTweet, includedUser } from './helpers.ts';
+import { authorOf, includedTweet, includedUser } from './helpers.ts';
 import { sentJson } from './read.ts';
-import type { AmbaEvent, Frozen, Tweet } from './schema.ts';
+import type { AmbaEvent, Frozen, Tweet, User } from './schema.ts';
 import { createdAtIso } from './time.ts';
 
 const URL_NAMESPACE = Buffer.from('6ba7b8119dad11d180b400c04fd430c8', 'hex');
@@ -24,6 +24,7 @@ export function toAmbaEvent(tweet: Tweet, receivedAt: number): Frozen<AmbaEvent>
   const url = tweetUrl(tweet.id);
   const postedAt = createdAtIso(tweet);
   const originalId = tweet.referenced_tweets?.[0]?.id;
+  const originalAuthorId = includedTweet(tweet, originalId)?.author_id;
   return {
     id: uuidOfUrl(url),
     subj_id: tweet.id,
@@ -38,9 +39,9 @@ export function toAmbaEvent(tweet: Tweet, receivedAt: number): Frozen<AmbaEvent>
       url,
       title: `Tweet ${tweet.id}`,
       issued: postedAt,
-      author: { url: userUrl(tweet, tweet.author_id) },
+      author: { url: userUrl(tweet.author_id, authorOf(tweet)) },
       'original-tweet-url': originalId ? tweetUrl(originalId) : null,
-      'original-tweet-author': userUrl(tweet, includedTweet(tweet, originalId)?.author_id),
+      'original-tweet-author': userUrl(originalAuthorId, includedUser(tweet, originalAuthorId)),
       'alternative-id': tweet.id,
       data: tweet,
     },
@@ -60,10 +61,9 @@ function tweetUrl(id: string): string {
   return `twitter://status?id=${id}`;
 }
 
-function userUrl(tweet: Tweet, userId: string | null | undefined): string | null {
-  if (!userId) return null;
-  const name = includedUser(tweet, userId)?.username;
-  return name ? `twitter://user?screen_name=${name}` : `twitter://user?id=${userId}`;
+function userUrl(id: string | null | undefined, user: User | undefined): string | null {
+  if (user?.username) return `twitter://user?screen_name=${user.username}`;
+  return id ? `twitter://user?id=${id}` : null;
 }
 
 /** UUID version 5 (RFC 9562) in the URL namespace, for a fraction of the uuid package's time. */

@@ -1,5 +1,5 @@
 import { asObject, isObject, objectsIn, type JsonObject } from './json.ts';
-import { mentionsOf, splitPage } from './pages.ts';
+import { mentionsIn, splitPage } from './pages.ts';
 import type { StreamMessage } from './schema.ts';
 import { respellTweet } from './spelling.ts';
 
@@ -24,7 +24,7 @@ function extractTweet(flat: JsonObject, includes: Includes): JsonObject {
   for (const user of objectsIn([author, in_reply_to_user])) includes.users.push(bareUser(user));
 
   if (isObject(tweet.entities) && Array.isArray(tweet.entities.mentions)) {
-    tweet.entities.mentions = mentionsOf(tweet).map(({ start, end, ...user }) => {
+    tweet.entities.mentions = mentionsIn(tweet).map(({ start, end, ...user }) => {
       const { username, id } = user;
       if ('name' in user) includes.users.push(bareUser(user));
       return id === undefined ? { start, end, username } : { start, end, username, id };

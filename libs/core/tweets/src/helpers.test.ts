@@ -1,5 +1,13 @@
 import { expect, test } from 'vitest';
-import { authorOf, fullText, linksOf, readLine } from './index.ts';
+import {
+  authorOf,
+  entitiesOf,
+  fullText,
+  hashtagsOf,
+  linksOf,
+  mentionsOf,
+  readLine,
+} from './index.ts';
 
 const users = [
   { id: '22', username: 'example_lab' },
@@ -22,6 +30,21 @@ test.each([
   ['a retweet without text', refers('retweeted', '1'), 'RT @example_lab: All of it'],
   ['a retweet without its original', { text: 'RT @a: …', ...refers('retweeted', '2') }, 'RT @a: …'],
   ['a quote', { text: 'Mine', ...refers('quoted', '1') }, 'Mine'],
+  ['escaped signs', { text: 'Q&amp;A -&gt; &lt;3 &amp;lt; &quot;' }, 'Q&A -> <3 &lt; &quot;'],
+  [
+    'an Article',
+    {
+      text: 'https://t.co/a',
+      article: { title: 'A &amp; B', plain_text: 'All', preview_text: 'A' },
+    },
+    'A &amp; B\n\nAll',
+  ],
+  [
+    'an Article with a remark',
+    { text: 'New: https://t.co/a', article: { title: 'Title' } },
+    'New: https://t.co/a\n\nTitle',
+  ],
+  ['an Article without its fields', { text: 'https://t.co/a', article: {} }, 'https://t.co/a'],
 ])('the full text of %s', (_, data, expected) => {
   expect(fullText(tweetOf(data, original))).toBe(expected);
 });
@@ -45,4 +68,32 @@ test('links come from the tweet, its original and what that quotes, unwound and 
 test('a reply does not have the links of what it answers', () => {
   const answered = { id: '1', ...links({ url: 'https://t.co/a' }) };
   expect(linksOf(tweetOf(refers('replied_to', '1'), answered))).toEqual([]);
+});
+
+const named = (tags, names) => ({
+  hashtags: tags.map((tag) => ({ tag })),
+  mentions: names.map((username) => ({ username })),
+});
+const long = {
+  id: '1',
+  entities: named(['early', 'hal'], ['answered']),
+  note_tweet: { entities: named(['early', 'half', 'early'], ['late']) },
+};
+
+test('a long post has the hashtags and mentions after its cut', () => {
+  const tweet = tweetOf(long);
+  expect([hashtagsOf(tweet), mentionsOf(tweet)]).toEqual([
+    ['early', 'half'],
+    ['answered', 'late'],
+  ]);
+});
+
+test("a retweet has its original's hashtags, mentions and links, and a quote has not", () => {
+  const original = { ...long, entities: { ...long.entities, urls: [{ url: 'https://t.co/a' }] } };
+  const entities = named(['ear'], ['example_lab', 'Answered']);
+  const retweet = tweetOf({ ...refers('retweeted', '1'), entities }, original);
+  expect(hashtagsOf(retweet)).toEqual(['early', 'half']);
+  expect(mentionsOf(retweet)).toEqual(['example_lab', 'Answered', 'late']);
+  expect(entitiesOf(retweet).urls).toEqual(original.entities.urls);
+  expect(hashtagsOf(tweetOf(refers('quoted', '1'), original))).toEqual([]);
 });

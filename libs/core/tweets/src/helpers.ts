@@ -1,38 +1,37 @@
 import type { IncludedTweet, Tweet, User } from './schema.ts';
 
+const ESCAPES: Record<string, string> = { '&amp;': '&', '&lt;': '<', '&gt;': '>' };
+const BARE_LINK = /^(https?:\/\/\S+)?$/;
+
 /** The author's user object, if X included it. */
 export function authorOf(tweet: Tweet): User | undefined {
-  return includedUser(tweet, tweet.author_id);
+  const author = tweet.includes.users.find(({ id }) => id === tweet.author_id);
+  const isStandIn = author?.username === '' && author.name === undefined;
+  return isStandIn ? undefined : author;
 }
 
-/** The uncut text: all of a long post, and for a retweet "RT @name: " and all of the original. */
+/**
+ * The uncut text as its author typed it: all of a long post, an Article's title and text, and for
+ * a retweet "RT @name: " and all of the original.
+ */
 export function fullText(tweet: Tweet): string {
-  const reference = tweet.referenced_tweets?.find(({ type }) => type === 'retweeted');
-  const original = includedTweet(tweet, reference?.id);
-  if (!original || !ownText(original)) return ownText(tweet);
+  const original = originalOf(tweet);
+  const originalText = original && ownText(original);
+  if (!originalText) return ownText(tweet);
   const name = includedUser(tweet, original.author_id)?.username;
   const prefix = /^RT @\w+: /.exec(tweet.text)?.[0] ?? (name ? `RT @${name}: ` : 'RT: ');
-  return prefix + ownText(original);
+  return prefix + originalText;
 }
 
-/** Where the links of the tweet, and of what it retweets or quotes, lead. Each appears once. */
-export function linksOf(tweet: Tweet): string[] {
-  const tweets = new Set<IncludedTweet>([tweet]);
-  // The set grows while we walk it, which reaches the quote inside a retweet.
-  for (const { referenced_tweets = [] } of tweets) {
-    for (const { type, id } of referenced_tweets) {
-      const shared = type !== 'replied_to' && includedTweet(tweet, id);
-      if (shared) tweets.add(shared);
-    }
-  }
-  const links = [...tweets].flatMap(({ entities }) => entities?.urls ?? []);
-  // A retweet repeats the original's link, and often only one of the two is unwound.
-  const targets = new Map<string, string>();
-  for (const { url, expanded_url, unwound_url } of links) {
-    const posted = expanded_url ?? url ?? unwound_url;
-    if (posted) targets.set(posted, unwound_url ?? targets.get(posted) ?? posted);
-  }
-  return [...new Set(targets.values())];
+/** Undoes X's escaping of `&`, `<` and `>`, once. */
+export function asTyped(text: string): string {
+  return text.replace(/&(?:amp|lt|gt);/g, (escape) => ESCAPES[escape] ?? escape);
+}
+
+/** The tweet that this one retweets, if X included it. */
+export function originalOf(tweet: Tweet): IncludedTweet | undefined {
+  const reference = tweet.referenced_tweets?.find(({ type }) => type === 'retweeted');
+  return includedTweet(tweet, reference?.id);
 }
 
 export function includedUser(tweet: Tweet, id: string | null | undefined): User | undefined {
@@ -43,6 +42,10 @@ export function includedTweet(tweet: Tweet, id: string | undefined): IncludedTwe
   return id ? tweet.includes.tweets?.find((included) => included.id === id) : undefined;
 }
 
-function ownText(tweet: IncludedTweet): string {
-  return tweet.note_tweet?.text ?? tweet.text ?? '';
+function ownText({ text, note_tweet, article }: IncludedTweet): string {
+  const typed = asTyped(note_tweet?.text ?? text ?? '');
+  if (!article) return typed;
+  const parts = [article.title, article.plain_text ?? article.preview_text].filter(Boolean);
+  // An Article's post is usually nothing but the link to it.
+  return (parts.length > 0 && BARE_LINK.test(typed) ? parts : [typed, ...parts]).join('\n\n');
 }

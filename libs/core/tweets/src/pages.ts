@@ -28,7 +28,7 @@ export function splitPage(
     const userIds = [
       ...family.map((tweet) => tweet.author_id),
       data.in_reply_to_user_id,
-      ...idsOf(mentionsOf(data)),
+      ...idsOf(mentionsIn(data)),
     ];
     const includes = withoutEmptyLists({
       users: pick(users, userIds),
@@ -41,13 +41,13 @@ export function splitPage(
   });
 }
 
-export function mentionsOf(tweet: JsonObject): JsonObject[] {
+export function mentionsIn(tweet: JsonObject): JsonObject[] {
   return objectsIn(asObject(tweet.entities).mentions);
 }
 
 /** Until mid-2021 a mention had no id. Flattening adds it, so we do too, and both forms agree. */
 function identifyMentions(tweets: JsonObject[], usersByName: Index): void {
-  for (const mention of tweets.flatMap(mentionsOf)) {
+  for (const mention of tweets.flatMap(mentionsIn)) {
     const user = usersByName.get(mention.username);
     if (user) mention.id ??= user.id;
   }

@@ -22,6 +22,13 @@ const eventOf = (line) => toAmbaEvent(tweetOf(line), RECEIVED_AT);
 
 const jsonOf = (reading) => joinPieces(eventJson(reading.tweet, RECEIVED_AT)).toString();
 
+const standIn = (id) => ({
+  id,
+  username: '',
+  verified: false,
+  public_metrics: { followers_count: 0 },
+});
+
 function pathsIn(value, path = []) {
   if (typeof value !== 'object') return [];
   return Object.keys(value).flatMap((key) => [
@@ -91,7 +98,7 @@ describe('the event', () => {
       lang: 'und',
       author_id: null,
       conversation_id: null,
-      includes: { users: [] },
+      includes: { users: [standIn(null)] },
       matching_rules: [],
     });
   });
@@ -100,6 +107,21 @@ describe('the event', () => {
     const message = { ...quoteMessage(), errors: [{ title: 'Forbidden', value: '11' }] };
     message.includes.users.shift();
     expect(eventOf(message).subj.author.url).toBe('twitter://user?id=11');
+  });
+
+  test('always has a user with the id of its author, as the discussion worker needs', () => {
+    const message = quoteMessage();
+    message.includes.users.shift();
+    const { users } = JSON.parse(jsonOf(read(message))).subj.data.includes;
+    expect(users).toEqual([message.includes.users[0], standIn('11')]);
+  });
+
+  test.each([
+    ['29700859247', undefined, '1970-01-01T00:00:00.000Z'],
+    ['20', '2006-03-21T20:50:14.000Z', '2006-03-21T20:50:14.000Z'],
+    ['300000000000000', undefined, '2010-11-04T21:35:00.230Z'],
+  ])('with the early id %s and created_at %s occurred at %s', (id, created_at, expected) => {
+    expect(ambaEventSchema.parse(eventOf({ data: { id, created_at } })).occurred_at).toBe(expected);
   });
 
   test('names the author as the original author of a self-reply', () => {
@@ -111,7 +133,7 @@ describe('the event', () => {
     const includes = { users: [{ id: '22' }, { id: '11' }] };
     expect(tweetOf({ ...quoteMessage(), includes }).includes.users).toEqual([
       { id: '22' },
-      { id: '11', verified: false, public_metrics: { followers_count: 0 } },
+      standIn('11'),
     ]);
   });
 

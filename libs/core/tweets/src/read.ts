@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { describeError } from '@amba/common';
+import { unitedLinks } from './entities.ts';
 import { changeEach, changeField, parseJson, type JsonObject } from './json.ts';
 import { isStreamMessage, splitRecord, type Broken, type Noticed } from './records.ts';
 import { sparseTweetSchema, tweetIdSchema } from './schema.ts';
@@ -145,18 +146,20 @@ function withLists(tweet: Partial<Tweet>): Tweet {
   return { ...tweet, includes: { ...includes, users }, matching_rules } as Tweet;
 }
 
+/** Amba's discussion worker crashes without the author, so a missing one gets a stand-in. */
 function withAuthor(tweet: Tweet): Tweet {
   const { author_id, includes } = tweet;
   const index = includes.users.findIndex((user) => user.id === author_id);
-  const author = includes.users[index];
-  if (!author) return tweet;
-  const { verified, public_metrics: metrics } = author;
-  if (verified !== undefined && metrics?.followers_count !== undefined) return tweet;
-  const users = includes.users.with(index, {
+  const author = includes.users[index] ?? { id: author_id };
+  const { username, verified, public_metrics: metrics } = author;
+  if (![username, verified, metrics?.followers_count].includes(undefined)) return tweet;
+  const users = [...includes.users];
+  users[index === -1 ? users.length : index] = {
     ...author,
+    username: username ?? '',
     verified: verified ?? false,
     public_metrics: { ...metrics, followers_count: metrics?.followers_count ?? 0 },
-  });
+  };
   return { ...tweet, includes: { ...includes, users } };
 }
 
@@ -165,8 +168,6 @@ function withLongPostLinks<T extends IncludedTweet>(tweet: T): T {
   const links = tweet.note_tweet?.entities?.urls;
   if (!links) return tweet;
   const present = tweet.entities?.urls ?? [];
-  const known = new Set(present.map((link) => link.expanded_url ?? link.url));
-  const added = links.filter((link) => !known.has(link.expanded_url ?? link.url));
-  if (added.length === 0) return tweet;
-  return { ...tweet, entities: { ...tweet.entities, urls: present.concat(added) } };
+  const urls = unitedLinks(present, links);
+  return urls === present ? tweet : { ...tweet, entities: { ...tweet.entities, urls } };
 }

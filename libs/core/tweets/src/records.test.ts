@@ -76,7 +76,9 @@ describe('a page', () => {
       places: [place],
     });
     expect(second.includes).toEqual({ users: [expect.objectContaining(user('3'))] });
-    expect(withoutAuthor.includes).toEqual({ users: [] });
+    expect(withoutAuthor.includes).toEqual({
+      users: [expect.objectContaining({ id: '9', username: '' })],
+    });
   });
 
   test('gives the same tweets in either spelling', () => {

@@ -12,10 +12,15 @@ const linkSchema = z.looseObject({
   unwound_url: optionalText,
 });
 
-const entitiesSchema = z.looseObject({ urls: z.array(linkSchema).optional() });
+const entitiesSchema = z.looseObject({
+  urls: z.array(linkSchema).optional(),
+  hashtags: z.array(z.looseObject({ tag: optionalText })).optional(),
+  mentions: z.array(z.looseObject({ username: optionalText })).optional(),
+});
 
 const userSchema = z.looseObject({
-  id: optionalText,
+  /** Null for the author of a tweet whose `author_id` is null. */
+  id: z.string().nullish(),
   username: optionalText,
   name: optionalText,
   verified: z.boolean().optional(),
@@ -32,6 +37,9 @@ const includedTweetSchema = z.looseObject({
   source: optionalText,
   entities: entitiesSchema.optional(),
   note_tweet: z.looseObject({ text: optionalText, entities: entitiesSchema.optional() }).optional(),
+  article: z
+    .looseObject({ title: optionalText, plain_text: optionalText, preview_text: optionalText })
+    .optional(),
   referenced_tweets: z.array(z.looseObject({ type: optionalText, id: optionalText })).optional(),
 });
 
@@ -63,7 +71,9 @@ export const ambaEventSchema = z.object({
   id: z.uuid().describe('UUID v5 of subj.pid in the URL namespace: the same for every repeat'),
   subj_id: tweetIdSchema,
   obj_id: z.null(),
-  occurred_at: z.iso.datetime().describe('When the tweet was posted'),
+  occurred_at: z.iso
+    .datetime()
+    .describe('When the tweet was posted, or 1970-01-01 if that is unknown'),
   timestamp: z.iso.datetime().describe('When the tweet was received'),
   source_id: z.literal('twitter'),
   relation_type: z.literal('discusses'),
@@ -90,6 +100,7 @@ export type EditableTweet = z.infer<typeof tweetSchema>;
 /** Read-only, because its event may be written from the bytes of its line. To change it, copy it. */
 export type Tweet = Frozen<EditableTweet>;
 export type IncludedTweet = Frozen<z.infer<typeof includedTweetSchema>>;
+export type Entities = Frozen<z.infer<typeof entitiesSchema>>;
 export type User = Frozen<z.infer<typeof userSchema>>;
 
 export interface StreamMessage {

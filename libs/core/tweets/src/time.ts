@@ -2,7 +2,12 @@ import type { Tweet } from './schema.ts';
 
 /** A tweet id holds the milliseconds since this instant, above its lowest 22 bits. */
 const ID_EPOCH = 1288834974657;
+/** Ids were counted up to about 30 billion before they began to hold a time. */
+const DIGITS_BEFORE_2010 = 11;
 const END_OF_YEAR_9999 = 253402300800000;
+
+/** The start of 1970. It sorts first, and nobody takes it for the date of a tweet. */
+export const UNKNOWN_TIME = 0;
 
 /** X's own form. It stops at day 28 so that whatever matches is a real date. */
 const CANONICAL =
@@ -16,9 +21,14 @@ export function parseTime(text: string): number | undefined {
   return at >= 0 && at < END_OF_YEAR_9999 ? at : undefined;
 }
 
-/** When the tweet was posted, in milliseconds: its `created_at`, or else the time in its id. */
+/** The time in a tweet's id, in milliseconds. Ids from before November 2010 hold none. */
+export function timeInId(id: string): number | undefined {
+  return id.length > DIGITS_BEFORE_2010 ? Number(BigInt(id) >> 22n) + ID_EPOCH : undefined;
+}
+
+/** When the tweet was posted: its `created_at`, or else the time in its id, or else UNKNOWN_TIME. */
 export function createdAt({ id, created_at = '' }: Tweet): number {
-  return parseTime(created_at) ?? Number(BigInt(id) >> 22n) + ID_EPOCH;
+  return parseTime(created_at) ?? timeInId(id) ?? UNKNOWN_TIME;
 }
 
 export function createdAtIso(tweet: Tweet): string {

@@ -104,6 +104,13 @@ describe('files', () => {
     expect([config.x.token, config.monitor.port, config.budget.daily]).toEqual(['abc', 9, 5]);
   });
 
+  it.each([
+    ['CR line ends', 'budget:\r  daily: 5 # tweets\rmonitor:\r'],
+    ['no-break spaces', 'budget:\n\u00a0\u00a0daily:\u00a05\n'],
+  ])('are read with %s', async (_, yaml) => {
+    expect((await load({ 'amba-twitter.yaml': yaml })).budget.daily).toBe(5);
+  });
+
   it('give way to the environment, unless its value is empty', async () => {
     const files = { '.env': 'TWITTER_BEARER_TOKEN=old\nMONITOR_PORT=9', secret: 'new\n' };
     const config = await load(files, { TWITTER_BEARER_TOKEN_FILE: 'secret', MONITOR_PORT: '' });

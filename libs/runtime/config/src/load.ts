@@ -43,7 +43,10 @@ function withFiles(given: Variables): Variables {
 }
 
 function readSettings(file: string): object {
-  const text = readText(file, file);
+  // Web pages and word processors indent with no-break spaces, which YAML takes for part of a name.
+  const text = readText(file, file)
+    .replace(/\r\n?/g, '\n')
+    .replace(/[\u00a0\u2007\u202f]/g, ' ');
   let settings: unknown;
   try {
     settings = parseYaml(text, { merge: true }) ?? {};
