@@ -62,6 +62,8 @@ async function bundleEvents() {
   return outputFiles[0].contents;
 }
 
+const SERVER_SCRIPTS = ['repair-redis.sh', 'prepare-kafka.sh'];
+
 const requested = process.argv.slice(2);
 const names = requested.length > 0 ? requested : Object.keys(PRODUCT);
 
@@ -99,6 +101,9 @@ const { outputFiles, metafile } = await build({
 
 mkdirSync(dist, { recursive: true });
 const files = new Map(outputFiles.map(({ path, contents }) => [basename(path), contents]));
+for (const name of SERVER_SCRIPTS) {
+  publish(name, readFileSync(join(root, 'libs/runtime/servers/src', name)));
+}
 // Chunks first: a program must never name a chunk that is not there yet.
 for (const [file, contents] of files) if (file.startsWith('chunk-')) publish(file, contents);
 for (const name of names) publish(`${name}.js`, files.get(`${name}.js`), 0o755);

@@ -7,3 +7,4 @@ export * from './simulator.ts';
 export * from './smtp.ts';
 export * from './topics.ts';
 export * from './until.ts';
+export * from './volatile-disk.ts';

@@ -1,23 +1,34 @@
+import { join } from 'node:path';
 import {
   startKafka,
   startRedis,
   type KafkaProperties,
   type LocalServer,
   type RedisOptions,
+  type ServerOptions,
 } from '@amba/servers';
 import { tempDir } from './folders.ts';
+import { volatileDisk, type LostWrites } from './volatile-disk.ts';
 
 /** A server of one test's own, which keeps its port and its data over restarts. */
 export interface TestServer {
   readonly port: number;
   /** Of the latest process. */
   readonly pid: number;
+  readonly dataDir: string;
   /** A crash: kill -9. */
   readonly kill: () => Promise<void>;
+  /** A crash that also loses every write that was not synced. It needs the option `powerCuts`. */
+  readonly powerCut: (lostWrites?: LostWrites) => Promise<void>;
   /** A clean shutdown. */
   readonly stop: () => Promise<void>;
   /** Kills the server if it is running, and starts it again. */
   readonly restart: (options?: { empty?: boolean }) => Promise<void>;
+}
+
+interface PowerCuts {
+  /** Watches what the server syncs, for `powerCut()`. It needs Linux and a C compiler. */
+  readonly powerCuts?: boolean;
 }
 
 export interface TestRedis extends TestServer {
@@ -29,14 +40,14 @@ export interface TestKafka extends TestServer {
 }
 
 export async function testRedis(
-  options: Pick<RedisOptions, 'maxMemoryBytes' | 'extraArgs'> = {},
+  options: Pick<RedisOptions, 'maxMemoryBytes' | 'extraArgs'> & PowerCuts = {},
 ): Promise<TestRedis> {
-  const server = await restartable((dataDir, port) => startRedis({ ...options, dataDir, port }));
+  const server = await restartable((at) => startRedis({ ...options, ...at }), 'appendonlydir', options);
   return Object.assign(server, { url: `redis://127.0.0.1:${server.port}` });
 }
 
-export async function testKafka(properties: KafkaProperties = {}): Promise<TestKafka> {
-  const server = await restartable((dataDir, port) => startKafka({ properties, dataDir, port }));
+export async function testKafka(properties: KafkaProperties = {}, options: { version?: string } & PowerCuts = {}): Promise<TestKafka> {
+  const server = await restartable((at) => startKafka({ ...options, properties, ...at }), 'data', options);
   return Object.assign(server, { brokers: `127.0.0.1:${server.port}` });
 }
 
@@ -45,14 +56,18 @@ export function advertising(proxyPort: number): KafkaProperties {
   return { 'advertised.listeners': `PLAINTEXT://127.0.0.1:${proxyPort}` };
 }
 
+/** `store` is the folder, within the data folder, in which the server keeps what it is given. */
 async function restartable(
-  start: (dataDir: string, port?: number) => Promise<LocalServer>,
+  start: (options: ServerOptions) => Promise<LocalServer>,
+  store: string,
+  { powerCuts }: PowerCuts,
 ): Promise<TestServer> {
+  const disk = powerCuts ? volatileDisk() : undefined;
   let dataDir = tempDir();
   let current: LocalServer;
   let running = false;
   const launch = async (port?: number): Promise<number> => {
-    current = await start(dataDir, port);
+    current = await start({ dataDir, port, variables: disk?.variables });
     running = true;
     void current.exited.then(() => (running = false));
     return current.port;
@@ -67,7 +82,15 @@ async function restartable(
     get pid() {
       return current.pid;
     },
+    get dataDir() {
+      return dataDir;
+    },
     kill,
+    async powerCut(lostWrites) {
+      if (!disk) throw new Error('Start the server with { powerCuts: true }');
+      await kill();
+      disk.cut(join(dataDir, store), lostWrites);
+    },
     stop: () => current.stop(),
     async restart({ empty = false } = {}) {
       await kill();

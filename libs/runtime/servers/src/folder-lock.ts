@@ -18,7 +18,7 @@ export interface FolderLock {
  * after its owner was killed (waited for).
  */
 export async function lockFolder(dataDir: string, signal?: AbortSignal): Promise<FolderLock> {
-  mkdirSync(dataDir, { recursive: true });
+  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   const ownerFd = openSync(join(dataDir, 'owner.lock'), 'a');
   const serverFd = openSync(join(dataDir, 'server.lock'), 'a');
   const release = (): void => [serverFd, ownerFd].forEach((fd) => closeSync(fd));

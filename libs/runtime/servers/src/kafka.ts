@@ -2,9 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ensureKafka } from './kafka-jars.ts';
+import { DEFAULT_KAFKA_VERSION, ensureKafka } from './kafka-jars.ts';
 import { freePort, LOOPBACK } from './ports.ts';
-import { run } from './run.ts';
+import { run, script } from './run.ts';
 import { startServer, type LocalServer, type ServerOptions } from './server.ts';
 
 export type KafkaProperties = Readonly<Record<string, string | number | boolean>>;
@@ -12,6 +12,7 @@ export type KafkaProperties = Readonly<Record<string, string | number | boolean>
 export interface KafkaOptions extends ServerOptions {
   /** Broker settings, which win over ours. Clients use the listener named PLAINTEXT. */
   readonly properties?: KafkaProperties;
+  readonly version?: string;
 }
 
 export interface LocalKafka extends LocalServer {
@@ -47,20 +48,21 @@ const SETTINGS: KafkaProperties = {
   'broker.heartbeat.interval.ms': 500,
   // This broker may hold the only copy of paid-for tweets. Kafka's default deletes them after a week.
   'log.retention.ms': -1,
-  // With no replica to recover from, only a flush protects against a power cut.
-  'log.flush.interval.ms': 1000,
-  'log.flush.scheduler.interval.ms': 1000,
+  // With no replica to recover from, a batch must be on disk before it is acknowledged.
+  'log.flush.interval.messages': 1,
   'log.cleaner.dedupe.buffer.size': 8 * 1024 * 1024,
 };
 
 /** Starts Apache's broker on loopback as a one-node KRaft cluster, fetching what is missing. */
 export async function startKafka(options: KafkaOptions): Promise<LocalKafka> {
-  const { properties, signal } = options;
-  const java = ['java', ...JAVA_OPTIONS, '-cp', join(await ensureKafka(signal), '*')] as const;
+  const { properties, version = DEFAULT_KAFKA_VERSION, signal } = options;
 
   const prepare = async (dataDir: string, port: number): Promise<string[]> => {
     const file = join(dataDir, 'server.properties');
     const topicsDir = join(dataDir, 'data');
+    await run('start Kafka', [...script('prepare-kafka'), topicsDir, version], options);
+    const jars = join(await ensureKafka(version, signal), '*');
+    const java = ['java', ...JAVA_OPTIONS, '-cp', jars] as const;
     const controller = `${LOOPBACK}:${await freePort()}`;
     const places = {
       'log.dirs': topicsDir,
@@ -71,7 +73,7 @@ export async function startKafka(options: KafkaOptions): Promise<LocalKafka> {
     if (!existsSync(join(topicsDir, 'meta.properties'))) {
       const clusterId = `--cluster-id=${randomBytes(16).toString('base64url')}`;
       const format = ['kafka.tools.StorageTool', 'format', clusterId, '--config', file];
-      await run("format Kafka's data folder", [...java, ...format], signal);
+      await run("format Kafka's data folder", [...java, ...format], options);
     }
     return [...java, 'kafka.Kafka', file];
   };

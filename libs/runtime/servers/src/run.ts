@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
 import { UserError } from '@amba/common';
 
 const QUOTED_LINES = 20;
@@ -12,14 +13,19 @@ export function quote(output: string): string {
 export function run(
   purpose: string,
   [program, ...args]: readonly [string, ...string[]],
-  signal?: AbortSignal,
+  { signal, variables }: { signal?: AbortSignal; variables?: NodeJS.ProcessEnv } = {},
 ): Promise<string> {
   return new Promise((resolve, reject) => {
-    execFile(program, args, { signal }, (error, stdout, stderr) => {
+    execFile(program, args, { signal, env: { ...process.env, ...variables } }, (error, stdout, stderr) => {
       const output = stdout + stderr;
       if (!error) resolve(output);
       else if (signal?.aborted) reject(signal.reason as Error);
       else reject(new UserError(`Could not ${purpose}:\n${quote(output || error.message)}`));
     });
   });
+}
+
+/** The command for one of the scripts that lie beside this file, in the source and in the build. */
+export function script(name: 'repair-redis' | 'prepare-kafka'): [string, string] {
+  return ['/bin/sh', fileURLToPath(new URL(`./${name}.sh`, import.meta.url))];
 }

@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { duration, MINUTE, SECOND, sleep, UserError } from '@amba/common';
 import { lockFolder } from './folder-lock.ts';
 import { freePort } from './ports.ts';
+import { makePrivate } from './private.ts';
 import { quote } from './run.ts';
 
 /** Long, because a server reads its whole backlog from disk before it is ready. */
@@ -16,7 +17,8 @@ const POLL_MS = 20;
  * which closes when we ask for a stop and also when we die, even by kill -9. It then ends the
  * group: politely, and by force at the deadline.
  */
-const TETHER = `exec 4<&0
+const TETHER = `umask 077
+exec 4<&0
 (
   trap '' TERM
   read -r _ <&4
@@ -34,6 +36,8 @@ export interface ServerOptions {
   readonly port?: number;
   /** Cancels the start, which then rejects and leaves no process. It does not stop a ready server. */
   readonly signal?: AbortSignal;
+  /** Added to the server's environment. */
+  readonly variables?: NodeJS.ProcessEnv;
 }
 
 export interface LocalServer {
@@ -62,7 +66,9 @@ export async function startServer(kind: ServerKind, options: ServerOptions): Pro
   try {
     const port = await freePort(options.port);
     const command = await kind.prepare(dataDir, port);
-    const { pid, ended, askToStop } = spawnTethered(command, logFile, lock.serverFd);
+    makePrivate(dataDir);
+    const { variables } = options;
+    const { pid, ended, askToStop } = spawnTethered(command, variables, logFile, lock.serverFd);
     const exited = ended.then(lock.release);
     server = { port, pid, logFile, exited, stop: () => (askToStop(), exited) };
     await waitUntilReady(kind, server, options.signal);
@@ -76,12 +82,14 @@ export async function startServer(kind: ServerKind, options: ServerOptions): Pro
 
 function spawnTethered(
   command: readonly string[],
+  variables: ServerOptions['variables'],
   logFile: string,
   lockFd: number,
 ): { pid: number; ended: Promise<void>; askToStop: () => void } {
   if (existsSync(logFile)) renameSync(logFile, `${logFile}.previous`);
-  const logFd = openSync(logFile, 'a');
+  const logFd = openSync(logFile, 'a', 0o600);
   const child = spawn('/bin/sh', ['-c', TETHER, 'sh', ...command], {
+    env: { ...process.env, ...variables },
     detached: true,
     stdio: ['pipe', logFd, logFd, lockFd],
   });

@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, readFileSync, symlinkSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdtempSync, readFileSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -25,7 +25,7 @@ describe('Redis', () => {
     const first = await redisIn(dataDir, { maxMemoryBytes: 50_000_000 });
     const expected = {
       appendonly: 'yes',
-      appendfsync: 'everysec',
+      appendfsync: 'always',
       save: '',
       bind: '127.0.0.1',
       maxmemory: '50000000',
@@ -73,6 +73,7 @@ describe('Redis', () => {
   it("survives its owner's Ctrl-C, but not its owner", async () => {
     const [home, dataDir] = [folder(), folder()];
     symlinkSync(resolve('node_modules'), join(home, 'node_modules'));
+    copyFileSync(join(import.meta.dirname, 'repair-redis.sh'), join(home, 'repair-redis.sh'));
     const contents = `import { startRedis } from './redis.ts';
       process.on('SIGINT', () => console.log('interrupted'));
       console.log((await startRedis({ dataDir: process.argv[2] })).url);`;
