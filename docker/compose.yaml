@@ -68,7 +68,7 @@ x-redis: &redis
   <<: *service
   image: redis:8.8
   command: >-
-    redis-server --appendonly yes --appendfsync everysec --save ''
+    redis-server --appendonly yes --appendfsync always --save ''
     --auto-aof-rewrite-min-size 256mb --rdbcompression no
     --maxmemory ${REDIS_MAXMEMORY:-1gb} --maxmemory-policy noeviction
   stop_grace_period: 30s
@@ -95,8 +95,7 @@ x-kafka-settings: &kafka-settings
   KAFKA_LOG_DIRS: /var/lib/kafka/data
   # Kafka's defaults would delete tweets after a week, and leave flushing to the kernel.
   KAFKA_LOG_RETENTION_MS: -1
-  KAFKA_LOG_FLUSH_INTERVAL_MS: 1000
-  KAFKA_LOG_FLUSH_SCHEDULER_INTERVAL_MS: 1000
+  KAFKA_LOG_FLUSH_INTERVAL_MESSAGES: 1
 
 services:
   fetcher:

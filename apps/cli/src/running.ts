@@ -22,8 +22,8 @@ export interface TargetFlags {
 /** Returns the function that takes the note away again. */
 export function announce(dataDir: string, mode: Mode, running: Running): () => void {
   const file = join(dataDir, `${mode}.json`);
-  mkdirSync(dataDir, { recursive: true });
-  writeFileSync(file, JSON.stringify({ pid: process.pid, ...running }));
+  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+  writeFileSync(file, JSON.stringify({ pid: process.pid, ...running }), { mode: 0o600 });
   return () => rmSync(file, { force: true });
 }
 
@@ -56,7 +56,7 @@ export function upConfig({ overrides, redisUrl, brokers }: Running): Config {
 
 /** Reads no `.env` and no settings file, so that synthetic tweets cannot reach a real output. */
 export function demoConfig({ overrides, redisUrl, brokers, simulatorUrl }: Running): Config {
-  const harmless = ['MONITOR_HOST', 'MONITOR_PORT', 'LOG_LEVEL', 'AMBA_DATA_DIR'];
+  const harmless = ['MONITOR_HOST', 'MONITOR_PORT', 'LOG_LEVEL', 'AMBA_DATA_DIR', 'KAFKA_VERSION'];
   return parseConfig({
     variables: {
       ...Object.fromEntries(harmless.map((name) => [name, process.env[name] || undefined])),

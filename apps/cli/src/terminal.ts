@@ -56,11 +56,10 @@ export async function confirm(question: string, { yes }: { yes?: boolean }): Pro
 }
 
 /** Aborts on Ctrl-C, on TERM, and when the terminal or the parent process goes away. */
-export function stopSignal(): AbortSignal {
+export function stopSignal(onHangUp = (stop: () => void): void => stop()): AbortSignal {
   const stop = new AbortController();
-  for (const event of ['SIGINT', 'SIGTERM', 'SIGHUP', 'disconnect']) {
-    process.on(event, () => stop.abort());
-  }
+  for (const event of ['SIGINT', 'SIGTERM', 'disconnect']) process.on(event, () => stop.abort());
+  process.on('SIGHUP', () => onHangUp(() => stop.abort()));
   // A channel to the parent must not by itself keep this process alive.
   process.channel?.unref();
   return stop.signal;

@@ -16,9 +16,9 @@ export function saveLines(folder: string, workerId: string, lines: Buffer[], log
   if (lines.length === 0) return;
   const file = join(folder, `${Date.now()}-${workerId}.jsonl`);
   try {
-    fs.mkdirSync(folder, { recursive: true });
+    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
     const contents = Buffer.concat(lines.flatMap((line) => [line, LF]));
-    fs.writeFileSync(`${file}.part`, contents, { flush: true });
+    fs.writeFileSync(`${file}.part`, contents, { flush: true, mode: 0o600 });
     fs.renameSync(`${file}.part`, file);
     log.warn({ file, lines: lines.length }, 'saved held lines for the next fetcher');
   } catch (error) {

@@ -8,6 +8,7 @@ import type { Role } from '@amba/health';
 import {
   ensurePrograms,
   keepRunning,
+  makeDataFolderPrivate,
   startKafka,
   startRedis,
   type KafkaProperties,
@@ -15,8 +16,8 @@ import {
 import { checkFor, forkProgram, killProgram, supervise } from '@amba/supervisor';
 import { createLog } from '@amba/worker';
 import { outputOverrides, ruleOverrides, type PipelineFlags } from '../flags.ts';
+import { controlBySignals } from '../hang-up.ts';
 import { announce, demoConfig, upConfig, type Mode, type Running } from '../running.ts';
-import { stopSignal } from '../terminal.ts';
 
 const DEMO_BANNER = `This is a demo: the tweets are synthetic, and nothing is sent to X. Only a --file is kept.
 To go live, put TWITTER_BEARER_TOKEN in .env (see .env.example) and start again.
@@ -65,18 +66,24 @@ export const start = (flags: PipelineFlags): Promise<void> =>
   runHere(loadConfig().x.token ? LIVE : DEMO, flags);
 
 async function runHere(setting: Setting, flags: PipelineFlags): Promise<void> {
-  const signal = stopSignal();
+  const control = controlBySignals();
+  const { signal } = control;
   const running: Running = { overrides: { ...ruleOverrides(flags), ...outputOverrides(flags) } };
   const config = checkFor(['fetcher'], setting.configure(running));
   const log = await createLog(config, 'supervisor');
   const exitSteps: (() => unknown)[] = [];
+  makeDataFolderPrivate(config.dataDir);
   try {
     const folder = await setting.prepare(running, config, (step) => exitSteps.push(step));
     const needsKafka = config.kafka.brokers.length === 0 && topicsOf(config).length > 0;
     // Together, so that a machine that lacks both is asked once.
     if (needsKafka && !config.redis.url) await ensurePrograms(['redis', 'java', 'maven'], signal);
     if (!config.redis.url) {
-      const place = { dataDir: join(folder, 'redis'), maxMemoryBytes: config.redis.localMemory };
+      const place = {
+        dataDir: join(folder, 'redis'),
+        maxMemoryBytes: config.redis.localMemory,
+        onRepair: (report: string) => log.warn({ report }, "repaired Redis's file"),
+      };
       const startup = { port: setting.ports.redis, signal };
       const redis = await keepRunning((at) => startRedis({ ...place, ...at }), startup, log);
       exitSteps.push(redis.stop);
@@ -85,7 +92,7 @@ async function runHere(setting: Setting, flags: PipelineFlags): Promise<void> {
     }
     if (needsKafka) {
       log.info('starting Kafka');
-      const place = { dataDir: join(folder, 'kafka'), properties: setting.kafkaProperties };
+      const place = { dataDir: join(folder, 'kafka'), version: config.kafkaVersion, properties: setting.kafkaProperties };
       const startup = { port: setting.ports.kafka, signal };
       const kafka = await keepRunning((at) => startKafka({ ...place, ...at }), startup, log);
       exitSteps.push(kafka.stop);
@@ -99,7 +106,7 @@ async function runHere(setting: Setting, flags: PipelineFlags): Promise<void> {
       exitSteps.push(() => killProgram(tail));
     }
     const roles: Role[] = ['fetcher', ...Array<Role>(flags.parsers).fill('parser'), 'monitor'];
-    await supervise(roles, () => setting.configure(running), log, signal);
+    await supervise(roles, () => setting.configure(running), log, control);
   } catch (error) {
     if (!signal.aborted) throw error;
   } finally {

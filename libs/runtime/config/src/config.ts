@@ -15,6 +15,8 @@ export interface Config extends Omit<Settings, 'kafka'> {
   kafka: KafkaConnection;
   monitor: Settings['monitor'] & { host: string; port: number };
   alerts: { smtpUrl?: string; to?: string; from?: string; webhookUrl?: string; pingUrl?: string };
+  /** Of the broker that `up` starts. */
+  kafkaVersion?: string;
   dataDir: string;
   logLevel: Environment['LOG_LEVEL'];
 }
@@ -102,6 +104,7 @@ function assemble(env: Environment, settings: Settings, baseDir: string): Config
       webhookUrl: env.ALERT_WEBHOOK_URL,
       pingUrl: env.ALERT_PING_URL,
     },
+    kafkaVersion: env.KAFKA_VERSION,
     dataDir: resolve(env.AMBA_DATA_DIR),
     logLevel: env.LOG_LEVEL,
   };

@@ -34,6 +34,10 @@ export const environmentSchema = z.object({
   REDIS_TLS_CA: text,
   KAFKA_BROKERS: brokers.optional(),
   KAFKA_BOOTRSTRAP_SERVER: brokers.optional(),
+  KAFKA_VERSION: z
+    .string()
+    .regex(/^(3\.9|[4-9]\.\d+)\.\d+$/, 'must be a release from 3.9 on, such as 3.9.1 or 4.4.0')
+    .optional(),
   KAFKA_TLS: z.stringbool({ error: 'must be true or false' }).optional(),
   KAFKA_TLS_CA: text,
   KAFKA_TLS_CERT: text,

@@ -17,7 +17,8 @@ export function makeDataFolderPrivate(dataDir: string): void {
     const names = readdirSync(dataDir);
     const ours = names.filter((name) => ONCE_PUBLIC.test(name));
     for (const name of ours) makePrivate(join(dataDir, name));
-    if (basename(dataDir) === '.amba-twitter' || ours.length === names.length) closeToOthers(dataDir);
+    const isOursAlone = ours.length > 0 && ours.length === names.length;
+    if (isOursAlone || basename(dataDir) === '.amba-twitter') closeToOthers(dataDir);
   });
 }
 

@@ -1,3 +1,4 @@
+import type { EventEmitter } from 'node:events';
 import { describeError, SECOND, sleep, withDeadline } from '@amba/common';
 import { requireBrokers, topicsOf, xSettings, type Config } from '@amba/config';
 import type { Role } from '@amba/health';
@@ -8,6 +9,14 @@ import { Supervised, type Surroundings } from './supervised.ts';
 
 const DRAIN_LIMIT_MS = 2 * SECOND;
 const GOODBYE_LIMIT_MS = 400;
+
+/** How an operator steers a supervisor. */
+export interface Control {
+  /** Stops the workers. */
+  signal: AbortSignal;
+  /** Each event restarts the workers with the configuration as it is then, if that is valid. */
+  reloads: EventEmitter<{ reload: [] }>;
+}
 
 /** Refuses at once what would make one of these workers fail for ever. */
 export function checkFor(roles: Role[], config: Config): Config {
@@ -23,7 +32,7 @@ export async function supervise(
   roles: Role[],
   load: () => Config,
   log: Logger,
-  signal: AbortSignal,
+  { signal, reloads }: Control,
 ): Promise<void> {
   let config = checkFor(roles, load());
   const redis = new Connection(config);
@@ -47,6 +56,11 @@ export async function supervise(
     },
   };
   signal.addEventListener('abort', () => wake.abort());
+  reloads.on('reload', () => {
+    if (signal.aborted || around.config().problem) return;
+    const order = { pid: null, kind: 'operator', reason: 'an operator asked for a reload' } as const;
+    for (const worker of workers) worker.obey(order);
+  });
 
   async function takeOrders(): Promise<void> {
     while (!signal.aborted) {
