@@ -1,5 +1,12 @@
 import { execSync, spawn } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { distPath, startSimulator, until } from '@amba/testing';
 import { expect, it, onTestFinished } from 'vitest';

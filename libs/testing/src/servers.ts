@@ -42,12 +42,23 @@ export interface TestKafka extends TestServer {
 export async function testRedis(
   options: Pick<RedisOptions, 'maxMemoryBytes' | 'extraArgs'> & PowerCuts = {},
 ): Promise<TestRedis> {
-  const server = await restartable((at) => startRedis({ ...options, ...at }), 'appendonlydir', options);
+  const server = await restartable(
+    (at) => startRedis({ ...options, ...at }),
+    'appendonlydir',
+    options,
+  );
   return Object.assign(server, { url: `redis://127.0.0.1:${server.port}` });
 }
 
-export async function testKafka(properties: KafkaProperties = {}, options: { version?: string } & PowerCuts = {}): Promise<TestKafka> {
-  const server = await restartable((at) => startKafka({ ...options, properties, ...at }), 'data', options);
+export async function testKafka(
+  properties: KafkaProperties = {},
+  options: { version?: string } & PowerCuts = {},
+): Promise<TestKafka> {
+  const server = await restartable(
+    (at) => startKafka({ ...options, properties, ...at }),
+    'data',
+    options,
+  );
   return Object.assign(server, { brokers: `127.0.0.1:${server.port}` });
 }
 

@@ -92,7 +92,11 @@ async function runHere(setting: Setting, flags: PipelineFlags): Promise<void> {
     }
     if (needsKafka) {
       log.info('starting Kafka');
-      const place = { dataDir: join(folder, 'kafka'), version: config.kafkaVersion, properties: setting.kafkaProperties };
+      const place = {
+        dataDir: join(folder, 'kafka'),
+        version: config.kafkaVersion,
+        properties: setting.kafkaProperties,
+      };
       const startup = { port: setting.ports.kafka, signal };
       const kafka = await keepRunning((at) => startKafka({ ...place, ...at }), startup, log);
       exitSteps.push(kafka.stop);

@@ -5,4 +5,4 @@ export * from './ports.ts';
 export * from './private.ts';
 export * from './programs.ts';
 export * from './redis.ts';
-export type { LocalServer } from './server.ts';
+export type { LocalServer, ServerOptions } from './server.ts';

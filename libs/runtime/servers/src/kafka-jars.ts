@@ -30,7 +30,10 @@ const pomFor = (version: string): string => `<project>
 </project>`;
 
 /** Installs what the broker needs, and returns the folder of its jars in the user's cache. */
-export async function ensureKafka(version = DEFAULT_KAFKA_VERSION, signal?: AbortSignal): Promise<string> {
+export async function ensureKafka(
+  version = DEFAULT_KAFKA_VERSION,
+  signal?: AbortSignal,
+): Promise<string> {
   await ensurePrograms(['java', 'maven'], signal);
   const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'amba-twitter');
   const jars = join(cache, `kafka-${version}`);

@@ -16,12 +16,17 @@ export function run(
   { signal, variables }: { signal?: AbortSignal; variables?: NodeJS.ProcessEnv } = {},
 ): Promise<string> {
   return new Promise((resolve, reject) => {
-    execFile(program, args, { signal, env: { ...process.env, ...variables } }, (error, stdout, stderr) => {
-      const output = stdout + stderr;
-      if (!error) resolve(output);
-      else if (signal?.aborted) reject(signal.reason as Error);
-      else reject(new UserError(`Could not ${purpose}:\n${quote(output || error.message)}`));
-    });
+    execFile(
+      program,
+      args,
+      { signal, env: { ...process.env, ...variables } },
+      (error, stdout, stderr) => {
+        const output = stdout + stderr;
+        if (!error) resolve(output);
+        else if (signal?.aborted) reject(signal.reason as Error);
+        else reject(new UserError(`Could not ${purpose}:\n${quote(output || error.message)}`));
+      },
+    );
   });
 }
 

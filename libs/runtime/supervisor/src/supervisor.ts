@@ -58,7 +58,11 @@ export async function supervise(
   signal.addEventListener('abort', () => wake.abort());
   reloads.on('reload', () => {
     if (signal.aborted || around.config().problem) return;
-    const order = { pid: null, kind: 'operator', reason: 'an operator asked for a reload' } as const;
+    const order = {
+      pid: null,
+      kind: 'operator',
+      reason: 'an operator asked for a reload',
+    } as const;
     for (const worker of workers) worker.obey(order);
   });
 
