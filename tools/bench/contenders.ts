@@ -1,5 +1,7 @@
+import { parseConfig } from '@amba/config';
 import type { Role } from '@amba/health';
 import { distPath, until, type Simulator } from '@amba/testing';
+import { fieldQuery } from '@amba/x';
 import type { Pipeline } from '../pipeline.ts';
 import type { Stand } from './lab.ts';
 import { kill, launch } from './processes.ts';
@@ -7,8 +9,11 @@ import { kill, launch } from './processes.ts';
 /** Starts reading the stand's stream into its topic, and gives the process id of each part. */
 export type Contender = (stand: Stand) => Promise<Record<string, number>>;
 
+/** Asks for the fields that amba-twitter asks for, so that every contender reads the same lines. */
 export function streamUrl(x: Simulator): string {
-  return `${x.url}/2/tweets/search/stream`;
+  const { fields } = parseConfig({ variables: {}, settings: {}, origin: '', baseDir: '/' });
+  const query = new URLSearchParams(fieldQuery(fields));
+  return `${x.url}/2/tweets/search/stream?${query.toString()}`;
 }
 
 export async function connected(x: Simulator): Promise<void> {

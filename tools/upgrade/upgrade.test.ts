@@ -182,7 +182,9 @@ test('with a higher budget, the back-off still holds and a search goes on from i
   const now = await untilStatus((now) => fetcher(now)?.state === 'backing-off');
   expect(fetcher(now).retryAt).toBe(facts.retryAt);
   expect(asked('stream')).toEqual([]);
+  // Once in each spelling, since the simulator refuses the first.
   expect(asked('recent').map(({ searchParams }) => searchParams.get('next_token'))).toEqual([
+    facts.pageToken,
     facts.pageToken,
   ]);
   expect((await gaps())[1]).toMatchObject({ state: 'filled', found: 10 });

@@ -58,6 +58,11 @@ const program = new Command('simulator')
   )
   .option('--backfill', 'allow backfill_minutes, as an Enterprise plan does', false)
   .option('--gzip', 'compress the stream for clients that accept it', false)
+  .addOption(
+    new Option('--search-spelling <names>', 'the field names that search takes')
+      .choices(['post', 'tweet'])
+      .default('post'),
+  )
   .option('--cap <number>', 'tweets a month', whole, 3_000_000)
   .option(
     '--time-scale <factor>',

@@ -1,5 +1,6 @@
 import { HOUR, MINUTE } from '@amba/common';
 import { textOf, type Link, type Post } from './compose.ts';
+import type { Selection, Spelling } from './fields.ts';
 import { snowflake, type Tweet } from './tweet.ts';
 
 type Json = Record<string, unknown>;
@@ -24,27 +25,25 @@ const POST_KEYS: Record<string, string> = {
 };
 const TWEET_KEY = new RegExp(`(?<=[{,]")(${Object.keys(POST_KEYS).join('|')})(?=":)`, 'g');
 
-export function streamLine(tweet: Tweet): string {
-  const { data, users, tweets, media } = payload(tweet);
-  const other = tweet.reference?.post.author;
-  if (other && other !== tweet.post.author) users.push(user(other));
-  const includes = { users, tweets: unlessEmpty(tweets), media: unlessEmpty(media) };
+/** Without a selection, the line has every field that the simulator can make. */
+export function streamLine(tweet: Tweet, selection?: Selection): string {
+  const { data, users, tweets, media } = payload(tweet, selection);
   const rules = tweet.matched.map(({ listed }) => ({ id: listed.id, tag: listed.tag ?? '' }));
+  const includes = includesOf(users, tweets, media);
   return `${JSON.stringify({ data, includes, matching_rules: rules })}\r\n`;
 }
 
-/** Search has the "post" keys, and does not expand the authors of referenced posts. */
-export function searchPage(found: readonly Tweet[], nextToken: string | undefined): string {
-  const payloads = found.map(payload);
-  const shared = (key: 'users' | 'tweets' | 'media'): Json[] | undefined => {
-    const all = payloads.flatMap((payload) => payload[key]);
-    return unlessEmpty([...new Map(all.map((item) => [item.id ?? item.media_key, item])).values()]);
-  };
+export function searchPage(
+  found: readonly Tweet[],
+  nextToken: string | undefined,
+  selection: Selection,
+  spelling: Spelling,
+): string {
+  const payloads = found.map((tweet) => payload(tweet, selection));
+  const shared = (key: 'users' | 'tweets' | 'media'): Json[] => payloads.flatMap((one) => one[key]);
   const page = {
-    ...(found.length > 0 && {
-      data: payloads.map(({ data }) => data),
-      includes: { users: shared('users'), tweets: shared('tweets'), media: shared('media') },
-    }),
+    data: unlessEmpty(payloads.map(({ data }) => data)),
+    includes: includesOf(shared('users'), shared('tweets'), shared('media')),
     meta: {
       newest_id: found[0]?.id,
       oldest_id: found.at(-1)?.id,
@@ -52,23 +51,54 @@ export function searchPage(found: readonly Tweet[], nextToken: string | undefine
       next_token: nextToken,
     },
   };
-  return JSON.stringify(page).replace(TWEET_KEY, (key) => POST_KEYS[key]!);
+  const json = JSON.stringify(page);
+  return spelling === 'post' ? json.replace(TWEET_KEY, (key) => POST_KEYS[key]!) : json;
 }
 
-function payload({ id, sequence, postedAt, post, reference }: Tweet): Payload {
+function includesOf(users: Json[], tweets: Json[], media: Json[]): Json | undefined {
+  if (users.length + tweets.length + media.length === 0) return undefined;
+  const distinct = (items: Json[]): Json[] | undefined =>
+    unlessEmpty([...new Map(items.map((item) => [item.id ?? item.media_key, item])).values()]);
+  return { users: distinct(users), tweets: distinct(tweets), media: distinct(media) };
+}
+
+function payload({ id, sequence, postedAt, post, reference }: Tweet, asked?: Selection): Payload {
+  const expands = (name: string): boolean => asked?.expansions.has(name) ?? true;
   const data = postObject(post, id, postedAt, reference?.type === 'retweeted');
+  const usernames = expands('author_id') ? [post.author] : [];
+  if (asked?.expansions.has('entities.mentions.username')) usernames.push(...post.mentions);
   const tweets: Json[] = [];
   if (reference) {
     const earlierAt = postedAt - HOUR;
     const earlierId = snowflake(earlierAt, sequence);
-    tweets.push(postObject(reference.post, earlierId, earlierAt, false));
+    const isReply = reference.type === 'replied_to';
+    const withAuthor = expands('referenced_tweets.id.author_id');
     data.referenced_tweets = [{ type: reference.type, id: earlierId }];
-    if (reference.type === 'replied_to') {
+    if (isReply) {
       data.conversation_id = earlierId;
       data.in_reply_to_user_id = userId(reference.post.author);
     }
+    if (withAuthor || expands('referenced_tweets.id')) {
+      tweets.push(postObject(reference.post, earlierId, earlierAt, false));
+    }
+    if (withAuthor || (isReply && expands('in_reply_to_user_id'))) {
+      usernames.push(reference.post.author);
+    }
   }
-  return { data, users: [user(post.author)], tweets, media: post.hasPhoto ? [photo(id)] : [] };
+  const media = post.hasPhoto && expands('attachments.media_keys') ? [photo(id)] : [];
+  return {
+    data: only(asked?.tweet, data),
+    users: usernames.map((name) => only(asked?.user, user(name))),
+    tweets: tweets.map((tweet) => only(asked?.tweet, tweet)),
+    media: media.map((item) => only(asked?.media, item)),
+  };
+}
+
+function only(names: ReadonlySet<string> | undefined, object: Json): Json {
+  if (!names) return object;
+  const kept: Json = {};
+  for (const name in object) if (names.has(name)) kept[name] = object[name];
+  return kept;
 }
 
 function postObject(post: Post, id: string, postedAt: number, isRetweet: boolean): Json {

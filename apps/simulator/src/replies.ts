@@ -91,6 +91,6 @@ export function accept<T>(schema: z.ZodType<T>, input: unknown): T {
   const { data, error } = schema.safeParse(input);
   if (!error) return data;
   const issue = error.issues[0]!;
-  const name = (issue.code === 'unrecognized_keys' ? issue.keys : issue.path).join('.');
+  const name = String((issue.code === 'unrecognized_keys' ? issue.keys : issue.path)[0] ?? '');
   return invalid(name, `Invalid [${name}]: ${issue.message}`);
 }

@@ -2,6 +2,7 @@ import { DAY, SECOND } from '@amba/common';
 import { isSearchable, parseRule } from '@amba/rules';
 import * as z from 'zod';
 import { complaintAbout } from './account.ts';
+import { FIELD_PARAMETERS, selectionOf } from './fields.ts';
 import { Candidate, compile } from './match.ts';
 import { searchPage } from './render.ts';
 import { accept, invalid, refuse } from './replies.ts';
@@ -21,10 +22,6 @@ const tweetId = z
   .regex(/^\d{1,19}$/)
   .transform(BigInt)
   .optional();
-const postNames = z
-  .string()
-  .refine((list) => !/tweet|referenced_posts\./.test(list), 'has a name that search does not know')
-  .optional();
 
 const searchQuery = z.strictObject({
   query: z.string(),
@@ -36,12 +33,6 @@ const searchQuery = z.strictObject({
   next_token: z.string().optional(),
   pagination_token: z.string().optional(),
   sort_order: z.enum(['recency', 'relevancy']).optional(),
-  expansions: postNames,
-  'post.fields': postNames,
-  'user.fields': postNames,
-  'media.fields': postNames,
-  'poll.fields': postNames,
-  'place.fields': postNames,
 });
 type SearchQuery = z.output<typeof searchQuery>;
 
@@ -50,7 +41,8 @@ export function search(x: Simulation, parameters: unknown): string {
   const now = Date.now();
   x.searches++;
   if (usage.isCapped) refuse('usage-capped');
-  const request = accept(searchQuery, parameters);
+  const spelling = x.options.searchSpelling ?? 'post';
+  const request = accept(searchQuery.extend(FIELD_PARAMETERS[spelling]), parameters);
   const { query, since_id: sinceId = 0n, until_id: untilId = 2n ** 64n } = request;
   const complaint = complaintAbout(query, MAX_QUERY_LENGTH, isSearchable);
   if (complaint) invalid('query', `There were errors processing your request: ${complaint}`);
@@ -69,7 +61,8 @@ export function search(x: Simulation, parameters: unknown): string {
     found.push(tweet);
   }
   usage.add(found.length);
-  return searchPage(found, cursor > first ? `page${cursor}` : undefined);
+  const nextToken = cursor > first ? `page${cursor}` : undefined;
+  return searchPage(found, nextToken, selectionOf(request, spelling), spelling);
 }
 
 function windowOf(request: SearchQuery, now: number, timeScale: number): [number, number] {

@@ -9,6 +9,10 @@ import { Simulation } from './simulation.ts';
 
 const STREAM = '/2/tweets/search/stream';
 const RULES = `${STREAM}/rules`;
+const LONG_LINES =
+  '?tweet.fields=context_annotations,edit_controls,entities,note_tweet,public_metrics' +
+  '&user.fields=description,profile_image_url,public_metrics,url' +
+  '&expansions=author_id,referenced_tweets.id.author_id';
 const DEFAULTS = { token: 't', seed: 1, cap: 1e6, timeScale: 1, keepAliveMs: 20_000 };
 
 async function start(options = {}, rules = [{ value: '#fashion', tag: 'f' }]) {
@@ -95,6 +99,43 @@ describe('the stream', () => {
     expect(mostConnections).toBe(2);
   });
 
+  it('sends only the fields and expansions that were asked for', async () => {
+    const linesFor = async (query) => {
+      const x = await start({}, [{ value: 'a has:media -is:retweet' }]);
+      const stream = await connect(x, query);
+      await x.post(1);
+      await until(() => stream.lines.length);
+      const { data, includes } = JSON.parse(stream.lines[0]);
+      const included = Object.entries(includes ?? {}).map(([name, [first]]) => [
+        name,
+        Object.keys(first),
+      ]);
+      return { data: Object.keys(data), ...Object.fromEntries(included) };
+    };
+    const bare = { data: ['id', 'text', 'edit_history_tweet_ids'] };
+    expect(await linesFor('')).toEqual(bare);
+    expect(await linesFor('?user.fields=url&media.fields=url')).toEqual(bare);
+    expect(
+      await linesFor(
+        '?tweet.fields=lang&media.fields=url&expansions=author_id,attachments.media_keys',
+      ),
+    ).toEqual({
+      data: ['id', 'text', 'author_id', 'lang', 'edit_history_tweet_ids', 'attachments'],
+      users: ['id', 'username', 'name'],
+      media: ['media_key', 'type', 'url'],
+    });
+  });
+
+  it.each([
+    'post.fields=lang',
+    'tweet.fields=note_post',
+    'tweet.fields=lang,lang',
+    'poll.fields=url',
+  ])('refuses %s', async (query) => {
+    const { status, errors } = await call(await start(), `${STREAM}?${query}`);
+    expect([status, Object.keys(errors[0].parameters)]).toEqual([400, [query.split('=')[0]]]);
+  });
+
   it('allows 50 attempts in a window', async () => {
     const x = await start({}, []);
     for (let i = 0; i < 50; i++) expect((await call(x, STREAM)).status).toBe(409);
@@ -116,15 +157,14 @@ describe('the stream', () => {
 
   it('drops a slow reader, but makes a burst wait for it', async () => {
     const x = await start();
-    (await connect(x)).response.pause();
-    await x.post(16_000);
+    (await connect(x, LONG_LINES)).response.pause();
+    await x.post(20_000);
     const { connected, sent } = await x.stats();
     expect(connected).toBe(false);
     expect(sent).toBeLessThan(8000);
 
     const burst = x.burst(16_000);
-    await until(async () => (await x.stats()).posted === 32_000);
-    const stream = await connect(x);
+    const stream = await connect(x, LONG_LINES);
     stream.response.pause();
     await until(async () => (await x.stats()).sent > sent);
     stream.response.resume();
@@ -237,7 +277,9 @@ describe('recent search', () => {
     const endAt = Math.ceil((Date.now() + 1) / 1000) * 1000;
     await until(() => Date.now() > endAt + 10);
     const query = { query: '#fashion', max_results: 50, end_time: isoSeconds(endAt) };
-    const pages = [await search(x, { ...query, 'post.fields': 'note_post' })];
+    const pages = [
+      await search(x, { ...query, 'post.fields': 'note_post', expansions: 'referenced_posts' }),
+    ];
     while (pages.at(-1).meta.next_token) {
       pages.push(await search(x, { ...query, next_token: pages.at(-1).meta.next_token }));
     }
@@ -253,6 +295,9 @@ describe('recent search', () => {
     ['tweet.fields', 'lang'],
     ['expansions', 'referenced_tweets.id'],
     ['query', 'a'.repeat(513)],
+    ['post.fields', 'author_id'],
+    ['post.fields', 'referenced_posts'],
+    ['user.fields', 'pinned_post_id'],
     ['query', 'bio:x'],
     ['max_results', '5'],
     ['start_time', '2020-01-01T00:00:00Z'],

@@ -2,6 +2,7 @@ import type { AccountRule } from '@amba/rules';
 import type { ServerResponse } from 'node:http';
 import { Account } from './account.ts';
 import type { StandingFaults } from './faults.ts';
+import type { Spelling } from './fields.ts';
 import { Stream, type StreamOptions } from './stream.ts';
 import { Timeline } from './timeline.ts';
 import { Usage } from './usage.ts';
@@ -11,6 +12,7 @@ export interface Options extends StreamOptions {
   readonly seed: number;
   readonly cap: number;
   readonly timeScale: number;
+  readonly searchSpelling?: Spelling;
 }
 
 interface ConnectionAttempt {

@@ -4,6 +4,7 @@ import type { ServerResponse } from 'node:http';
 import { setImmediate as breathe } from 'node:timers/promises';
 import * as z from 'zod';
 import type { Account } from './account.ts';
+import { FIELD_PARAMETERS, selectionOf } from './fields.ts';
 import { Subscriber } from './subscriber.ts';
 import { streamLine } from './render.ts';
 import { accept, invalid, refuse } from './replies.ts';
@@ -33,15 +34,9 @@ interface Batch {
 
 const BATCH_TWEETS = 50;
 
-const names = z.string().optional();
 const streamQuery = z.strictObject({
   backfill_minutes: z.coerce.number().int().min(0).max(5).optional(),
-  expansions: names,
-  'tweet.fields': names,
-  'user.fields': names,
-  'media.fields': names,
-  'poll.fields': names,
-  'place.fields': names,
+  ...FIELD_PARAMETERS.tweet,
 });
 
 /** Posts tweets, and writes them to the one connection if there is one. */
@@ -64,7 +59,7 @@ export class Stream {
 
   connect(query: unknown, response: ServerResponse): void {
     const { keepAliveMs, backfill, gzip } = this.options;
-    const { backfill_minutes: minutes } = accept(streamQuery, query);
+    const { backfill_minutes: minutes, ...fields } = accept(streamQuery, query);
     if (minutes !== undefined && !backfill) {
       invalid('backfill_minutes', 'Stream is not authorized to use backfill_minutes parameter');
     }
@@ -73,14 +68,19 @@ export class Stream {
     if (this.isTaken) refuse('too-many-connections');
 
     const offered = response.req.headers['accept-encoding']?.includes('gzip') ?? false;
-    const subscriber = new Subscriber(response, keepAliveMs, gzip && offered);
+    const subscriber = new Subscriber(
+      response,
+      selectionOf(fields, 'tweet'),
+      keepAliveMs,
+      gzip && offered,
+    );
     this.subscriber = subscriber;
     response.once('close', () => {
       if (this.subscriber === subscriber) this.subscriber = undefined;
     });
     if (this.replay) void this.sendAll(subscriber, inWholeLines(this.replay));
     this.replay = undefined;
-    if (minutes) void this.sendAll(subscriber, this.batchesSince(Date.now() - minutes * MINUTE));
+    if (minutes) void this.sendAll(subscriber, this.backfill(subscriber, minutes));
     this.events.emit('connect');
   }
 
@@ -115,17 +115,18 @@ export class Stream {
   }
 
   async burst(count: number): Promise<BurstResult> {
-    const batches = await inBatches(count, (size) => toBatch(this.create(size)));
     while (!this.subscriber?.flowing) await once(this.events, 'connect');
+    const { subscriber } = this;
+    const batches = await inBatches(count, (size) => toBatch(subscriber, this.create(size)));
     const startedAt = preciseNow();
-    const sent = await this.sendAll(this.subscriber, batches);
+    const sent = await this.sendAll(subscriber, batches);
     return { sent, startedAt, finishedAt: preciseNow() };
   }
 
   /** Posts a tweet, of which the connection gets only the first half. */
   cutLine(): void {
     if (!this.subscriber) return;
-    const { bytes } = toBatch(this.create(1));
+    const { bytes } = toBatch(this.subscriber, this.create(1));
     this.subscriber.cut(bytes.subarray(0, bytes.length >> 1));
   }
 
@@ -140,15 +141,18 @@ export class Stream {
   private publish(count: number): Tweet[] {
     const tweets = this.create(count);
     if (tweets.length > 0 && this.subscriber?.flowing) {
-      void this.send(this.subscriber, toBatch(tweets));
+      void this.send(this.subscriber, toBatch(this.subscriber, tweets));
     }
     return tweets;
   }
 
-  private *batchesSince(at: number): Generator<Batch> {
+  private *backfill(subscriber: Subscriber, minutes: number): Generator<Batch> {
+    const at = Date.now() - minutes * MINUTE;
     const { end } = this.timeline;
     for (let from = this.timeline.firstSince(at); from < end; from += BATCH_TWEETS) {
-      yield toBatch([...this.timeline.between(from, Math.min(from + BATCH_TWEETS, end))]);
+      yield toBatch(subscriber, [
+        ...this.timeline.between(from, Math.min(from + BATCH_TWEETS, end)),
+      ]);
     }
   }
 
@@ -189,8 +193,8 @@ function* inWholeLines(bytes: Buffer): Generator<Batch> {
   }
 }
 
-function toBatch(tweets: Tweet[]): Batch {
-  const bytes = Buffer.concat(tweets.map((tweet) => Buffer.from(streamLine(tweet))));
+function toBatch({ selection }: Subscriber, tweets: Tweet[]): Batch {
+  const bytes = Buffer.concat(tweets.map((tweet) => Buffer.from(streamLine(tweet, selection))));
   return { bytes, sequences: tweets.map((tweet) => tweet.sequence) };
 }
 

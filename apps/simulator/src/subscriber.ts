@@ -1,6 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import type { Writable } from 'node:stream';
 import { constants, createGzip } from 'node:zlib';
+import type { Selection } from './fields.ts';
 
 const MAX_UNREAD_BYTES = 32 * 2 ** 20;
 
@@ -13,6 +14,7 @@ export class Subscriber {
 
   constructor(
     private readonly response: ServerResponse,
+    readonly selection: Selection,
     keepAliveMs: number,
     gzip: boolean,
   ) {

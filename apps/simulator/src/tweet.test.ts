@@ -7,6 +7,7 @@ import { Timeline } from './timeline.ts';
 import { activate, makeTweet } from './tweet.ts';
 
 const NOW = Date.UTC(2026, 5, 1);
+const line = (tweet) => streamLine(tweet);
 const rule = (value) => activate({ id: '1', value });
 
 describe('synthetic tweets', () => {
@@ -98,7 +99,7 @@ it('keeps only the latest tweets, each as it was posted', () => {
     { length: 25 },
     (_, i) => timeline.post(1, [rule(`w${i}`)], NOW + i)[0],
   );
-  expect([...timeline.between(0, 25)].map(streamLine)).toEqual(posted.slice(15).map(streamLine));
+  expect([...timeline.between(0, 25)].map(line)).toEqual(posted.slice(15).map(line));
   expect([NOW, NOW + 21, NOW + 99].map((at) => timeline.firstSince(at))).toEqual([15, 21, 25]);
 });
 

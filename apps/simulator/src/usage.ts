@@ -1,11 +1,13 @@
 import { DAY } from '@amba/common';
 import * as z from 'zod';
+import { listOf } from './fields.ts';
 import { accept } from './replies.ts';
 
 const MAX_DAYS = 90;
 const usageQuery = z.strictObject({
   days: z.coerce.number().int().min(1).max(MAX_DAYS).default(7),
-  'usage.fields': z.string().optional(),
+  'usage.fields': listOf(`cap_reset_day daily_client_app_usage daily_project_usage project_cap
+    project_id project_usage`),
 });
 
 const startOfToday = (): number => new Date().setUTCHours(0, 0, 0, 0);

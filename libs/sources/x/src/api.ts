@@ -6,7 +6,7 @@ import { splitRecord } from '@amba/tweets';
 import type { TwitterApiv2 } from 'twitter-api-v2';
 import * as z from 'zod';
 import { XError } from './failures.ts';
-import { fieldQuery, inPostSpelling, type Query } from './fields.ts';
+import { fieldQuery, postFieldQuery, type Query } from './fields.ts';
 import type { XSettings } from './settings.ts';
 import { exchange, HEADERS } from './transport.ts';
 
@@ -36,6 +36,8 @@ const kills = z.object({
   data: z.object({ successful_kills: z.number().default(0) }).prefault({}),
 });
 
+type Arguments = Record<string, string | number | undefined>;
+
 export interface RuleRefusal {
   value?: string;
   reason: string;
@@ -43,13 +45,14 @@ export interface RuleRefusal {
 
 /** X's REST calls. Each fails with an XError. */
 export class XApi implements Searcher {
-  private searchFields: Query;
+  /** The fields in both of X's spellings. The one that search last took comes first. */
+  private spellings: [Query, Query];
 
   constructor(
     readonly settings: XSettings,
     readonly signal?: AbortSignal,
   ) {
-    this.searchFields = inPostSpelling(fieldQuery(settings.fields));
+    this.spellings = [fieldQuery(settings.fields), postFieldQuery(settings.fields)];
   }
 
   async listRules(): Promise<AccountRule[]> {
@@ -97,19 +100,22 @@ export class XApi implements Searcher {
     }
   }
 
-  /** X's specification gives search the "post" names and its guides the "tweet" names, so both are tried. */
-  private async searchInEitherSpelling(search: Partial<Query>): Promise<z.output<typeof paged>> {
+  /**
+   * X's guides give search the "tweet" names, and its specification the "post" names. The first
+   * are tried first, since only they can ask for all that the stream sends.
+   */
+  private async searchInEitherSpelling(search: Arguments): Promise<z.output<typeof paged>> {
     const ask = (fields: Query): Promise<z.output<typeof paged>> =>
       this.get(paged, 'tweets/search/recent', { ...fields, ...search });
+    const [usual, other] = this.spellings;
     try {
-      return await ask(this.searchFields);
+      return await ask(usual);
     } catch (error) {
       if (!(error instanceof XError) || error.kind !== 'invalid-request') throw error;
-      const tweetSpelling = fieldQuery(this.settings.fields);
-      const page = await ask(tweetSpelling).catch((second: XError) => {
-        throw second.kind === 'invalid-request' ? error : second;
-      });
-      this.searchFields = tweetSpelling;
+      const blamed = error.parameters;
+      if (blamed.length > 0 && blamed.every((name) => name in search)) throw error;
+      const page = await ask(other);
+      this.spellings = [other, usual];
       return page;
     }
   }
@@ -128,7 +134,7 @@ export class XApi implements Searcher {
     return data.successful_kills;
   }
 
-  private get<T>(schema: z.ZodType<T>, path: string, query: Partial<Query>): Promise<T> {
+  private get<T>(schema: z.ZodType<T>, path: string, query: Arguments): Promise<T> {
     return this.call(schema, (x) => x.get(path, query, { headers: { ...HEADERS } }));
   }
 

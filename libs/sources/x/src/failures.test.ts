@@ -1,6 +1,5 @@
 import { expect, it } from 'vitest';
 import { announcedFailure, refusal } from './failures.ts';
-import { fieldQuery, inPostSpelling } from './fields.ts';
 
 const type = (name, host = 'api.x.com') => `https://${host}/2/problems/${name}`;
 const connection = (connection_issue) => ({ title: 'ConnectionException', connection_issue });
@@ -44,18 +43,4 @@ it.each([
   [null, undefined],
 ])('inside the stream, %j announces %s', (message, kind) => {
   expect(announcedFailure(message)?.kind).toBe(kind);
-});
-
-it('respells the fields for search, which has no nested expansions', () => {
-  const query = fieldQuery({
-    tweet: ['note_tweet', 'referenced_tweets', 'lang'],
-    user: ['pinned_tweet_id'],
-    media: [],
-    expansions: ['author_id', 'referenced_tweets.id', 'referenced_tweets.id.author_id'],
-  });
-  expect(inPostSpelling(query)).toEqual({
-    'post.fields': 'note_post,referenced_posts,lang',
-    'user.fields': 'pinned_post_id',
-    expansions: 'author_id,referenced_posts',
-  });
 });
