@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { tempDir, workspaceRoot } from '@amba/testing';
 import { build, type Plugin } from 'esbuild';
 
-const BEFORE_WRITE = 'const next = mapAhead();';
-const ACKNOWLEDGEMENT = 'await this.retry(() => queue.settle(batch.settlement(records, [])));';
+const BEFORE_WRITE = 'next ??= mapAhead();';
+const ACKNOWLEDGEMENT = 'await this.retry(() => queue.settle(batch.settlement()));';
 
 /** Builds a copy of the product whose parser acknowledges before it delivers, and gives its command. */
 export async function buildMutant(): Promise<string> {

@@ -1,6 +1,7 @@
+import { roomFor } from '@amba/common';
 import { matchesTags, type Format } from '@amba/formats';
-import type { DeadLetter, Entry, OutputRecord, Refusal } from '@amba/ports';
-import type { Claim, Settlement } from '@amba/redis';
+import type { DeadLetter, Entry, OutputRecord, Written } from '@amba/ports';
+import type { Settlement } from '@amba/redis';
 import { plainTag } from '@amba/rules';
 import { createdAt, readLine, type ReceivedTweet, type Tweet } from '@amba/tweets';
 
@@ -11,20 +12,25 @@ export interface Mapping {
 }
 
 /** A record, with where it came from in case it must become a dead letter. */
-export interface Candidate extends OutputRecord, Claim {
+export interface Candidate extends OutputRecord {
+  entryId: string;
   entry: Entry;
   index: number;
 }
 
 /** Turns entries into one output's records, and keeps the account of every line. */
 export class Batch {
-  readonly candidates: Candidate[] = [];
+  /** The records that are not yet stored, refused or known to be repeats. */
+  open: Candidate[] = [];
+  readonly stored = new Set<string>();
+  /** The tweets that became dead letters of this output. */
+  private readonly failed: string[] = [];
   private readonly deadLetters: DeadLetter[] = [];
   private readonly counts: Record<string, number> = {};
   private lastLive: { tweet: Tweet; receivedAt: number } | undefined;
 
   private constructor(
-    private readonly entries: Entry[],
+    readonly entries: Entry[],
     private readonly output: Mapping,
   ) {}
 
@@ -36,15 +42,40 @@ export class Batch {
     return batch;
   }
 
-  /** The account once `sent`, the candidates less the repeats, have been written or refused. */
-  settlement(sent: Candidate[], refusals: Refusal[]): Settlement {
-    const released = refusals.map(({ index, reason }) => {
-      const refused = sent[index]!;
-      this.addDeadLetter(refused.entry, refused.index, reason, this.output.name);
-      return refused.key;
-    });
-    this.count('repeats', this.candidates.length - sent.length);
-    this.count('delivered', sent.length - refusals.length);
+  /** The first open records that fit the limit together, and at least one. */
+  firstWithin(maxBytes: number): Candidate[] {
+    let bytes = 0;
+    const over = this.open.findIndex(({ value }) => (bytes += roomFor(value)) > maxBytes);
+    return this.open.slice(0, over === -1 ? undefined : Math.max(1, over));
+  }
+
+  /** `positions` count from the first open record. */
+  dropRepeats(positions: Set<number>): void {
+    this.open = this.open.filter((_, at) => !positions.has(at));
+    this.count('repeats', positions.size);
+  }
+
+  /** One record for each of the tweets, unless the format gives none for it. */
+  recordsOf(keys: readonly string[]): Candidate[] {
+    const byKey = new Map(this.open.toReversed().map((record) => [record.key, record]));
+    return keys.flatMap((key) => byKey.get(key) ?? []);
+  }
+
+  note({ stored, refused }: Written): void {
+    for (const key of stored) this.stored.add(key);
+    for (const { key, reason } of refused) {
+      for (const record of this.recordsOf([key])) this.fail(record.entry, record, reason);
+    }
+    const ended = new Set([...stored, ...refused.map(({ key }) => key)]);
+    const left = this.open.filter(({ key }) => !ended.has(key));
+    // Any more than one record for each tweet were second copies.
+    this.count('repeats', this.open.length - left.length - ended.size);
+    this.open = left;
+  }
+
+  settlement(): Settlement {
+    const released = this.failed.filter((key) => !this.stored.has(key));
+    this.count('delivered', this.stored.size);
     const { entries, deadLetters, counts, lastLive } = this;
     const delayMs = lastLive && lastLive.receivedAt - createdAt(lastLive.tweet);
     return { entries, deadLetters, released, counts, delayMs };
@@ -56,14 +87,8 @@ export class Batch {
       const { key, index } = tweets[at]!;
       if (mapped.kind === 'skip') this.count('skipped');
       else if (mapped.kind === 'record')
-        this.candidates.push({ key, value: mapped.record, entryId: entry.id, entry, index });
-      else
-        this.addDeadLetter(
-          entry,
-          index,
-          `the transformer failed: ${mapped.reason}`,
-          this.output.name,
-        );
+        this.open.push({ key, value: mapped.record, entryId: entry.id, entry, index });
+      else this.fail(entry, { key, index }, `the transformer failed: ${mapped.reason}`);
     }
   }
 
@@ -90,6 +115,11 @@ export class Batch {
     this.lastLive = { tweet: { id, created_at } as Tweet, receivedAt };
     const names = tweet.matching_rules.map(({ id, tag }) => (tag ? plainTag(tag) : id));
     for (const name of new Set(names)) this.count(`rule:${name ?? 'untagged'}`);
+  }
+
+  private fail(entry: Entry, tweet: { key: string; index: number }, why: string): void {
+    this.failed.push(tweet.key);
+    this.addDeadLetter(entry, tweet.index, why, this.output.name);
   }
 
   /** Every output finds a broken line. Without the output in its id, the line is kept once. */

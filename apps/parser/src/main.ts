@@ -23,15 +23,14 @@ await runWorker(async (worker) => {
         name,
         { tags, ...timing },
         {
+          ...worker.common,
           queue: new OutputQueue(new Connection(config, BLOCK_MS), name, worker.id),
           loadFormat: () => loadFormat(transformer),
-          openOutput: (header) =>
-            kindOf(destination).open(destination, { ...outputContext(config), header }),
+          openOutput: (context) =>
+            kindOf(destination).open(destination, { ...outputContext(config), ...context }),
           keeper,
           loop: worker.loop(),
           log: worker.log.child({ output: name }),
-          now: () => redis.now(),
-          explain: (error) => worker.explain(error),
           signal,
         },
       ),

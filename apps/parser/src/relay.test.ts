@@ -1,5 +1,5 @@
 import { pino } from 'pino';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { formatOf } from '@amba/formats';
 import { RedisError } from '@amba/redis';
 import { activityOf, Relay } from './relay.ts';
@@ -22,7 +22,8 @@ function rig(batches, toRecord = ({ tweet }) => tweet.id) {
     rescue: vi.fn(async () => 0),
     take: vi.fn(async () => batches.shift() ?? (stop.abort(), [])),
     takeAhead: vi.fn(async () => []),
-    claim: vi.fn(async (claims) => {
+    takeIntent: vi.fn(),
+    claim: vi.fn(async ({ tweets: claims }) => {
       const isRepeat = ({ key }) => seen.has(key) || !seen.add(key);
       return new Set(claims.flatMap((claim, at) => (isRepeat(claim) ? [at] : [])));
     }),
@@ -32,20 +33,22 @@ function rig(batches, toRecord = ({ tweet }) => tweet.id) {
     }),
   };
   const output = {
-    maintain: vi.fn(async () => {}),
-    write: vi.fn(
-      async (records) => (events.push(`write ${records.map(({ value }) => value)}`), []),
-    ),
+    maintain: vi.fn(async () => ({ name: 'there' })),
+    plan: vi.fn(async () => ({ place: 'next', maxBytes: 1000 })),
+    write: vi.fn(async ({ keys }, records) => {
+      events.push(`write ${records.map(({ value }) => value)}`);
+      return { stored: keys, refused: [] };
+    }),
     close: vi.fn(async () => {}),
   };
   const ports = {
     queue,
     loadFormat: vi.fn(async () => formatOf(toRecord)),
-    openOutput: async () => output,
+    openOutput: vi.fn(async () => output),
     keeper: { declare: vi.fn(async () => {}), repeatWindow: 9 },
     loop: { expect: vi.fn(), sleep: vi.fn(async () => {}) },
     log: pino({ enabled: false }),
-    now: Date.now,
+    now: () => Date.now(),
     explain: ({ message }) => message,
     signal: stop.signal,
   };
@@ -84,7 +87,10 @@ test('accounts for every line, and acknowledges last', async () => {
 
 test('a refused record becomes a dead letter, and its tweet may come again', async () => {
   const { relay, output, settled } = rig([[entry('a', tweet('1'), tweet('2'))]]);
-  output.write.mockResolvedValueOnce([{ index: 1, reason: 'too large' }]);
+  output.write.mockResolvedValueOnce({
+    stored: ['1'],
+    refused: [{ key: '2', reason: 'too large' }],
+  });
   await relay.run();
   expect(settled).toMatchObject([
     { counts: { delivered: 1 }, released: ['2'], deadLetters: [{ reason: 'too large' }] },
@@ -129,7 +135,9 @@ test('after a failure of Redis it declares its outputs again, and takes from no 
   queue.take.mockRejectedValueOnce(new RedisError('NOGROUP'));
   await relay.run();
   expect(keeper.declare).toHaveBeenCalledTimes(3);
-  expect(queue.rewind).toHaveBeenCalledTimes(2);
+  expect(queue.rewind.mock.invocationCallOrder.at(-1)).toBeGreaterThan(
+    queue.take.mock.invocationCallOrder[0],
+  );
   expect(queue.rescue).not.toHaveBeenCalled();
 });
 
@@ -138,4 +146,33 @@ test('a batch that was mapped ahead is written only after the one before is ackn
   queue.takeAhead.mockResolvedValueOnce([entry('b', tweet('2'))]);
   await relay.run();
   expect(events).toEqual(['write 1', 'settle a', 'write 2', 'settle b']);
+});
+
+test('a batch that another parser has taken over is neither written nor acknowledged', async () => {
+  const { relay, queue, events } = rig([[entry('a', tweet('1'))], [entry('b', tweet('2'))]]);
+  queue.claim.mockResolvedValueOnce(undefined);
+  await relay.run();
+  expect(events).toEqual(['write 2', 'settle b']);
+});
+
+test('waiting for an answer is progress until the answer is overdue', async () => {
+  vi.useFakeTimers({ toFake: ['Date'], now: 0 });
+  onTestFinished(() => vi.useRealTimers());
+  const { relay, output, openOutput, loop } = rig([[entry('a', tweet('1'))]]);
+  const seen = [];
+  output.write.mockImplementationOnce(async ({ keys }) => {
+    openOutput.mock.calls[0][0].onRequest(60_000);
+    for (const at of [45_000, 90_000]) seen.push((vi.setSystemTime(at), relay.report.progressAt));
+    return { stored: keys, refused: [] };
+  });
+  await relay.run();
+  expect(seen).toEqual([45_000, 60_000]);
+  expect(loop.expect).toHaveBeenCalledWith(60_000);
+});
+
+test('reports a destination that cannot prevent repeats', async () => {
+  const { relay, output } = rig([]);
+  output.maintain.mockResolvedValue({ name: 'there', atLeastOnce: 'refused' });
+  await relay.run();
+  expect(activityOf([relay]).outputs.out.atLeastOnce).toBe('refused');
 });

@@ -1,9 +1,10 @@
+import { randomUUID } from 'node:crypto';
 import { SECOND } from '@amba/common';
 import type { Format } from '@amba/formats';
 import type { Activity, OutputReport } from '@amba/health';
-import type { Entry, Output } from '@amba/ports';
+import type { Entry, Intent, Output, OutputContext } from '@amba/ports';
 import { RedisError, type OutputQueue } from '@amba/redis';
-import { recurring, type Logger, type Loop } from '@amba/worker';
+import { recurring, type CommonPorts, type Loop } from '@amba/worker';
 import { Batch } from './batch.ts';
 import type { OutputKeeper } from './output-keeper.ts';
 
@@ -18,22 +19,21 @@ interface RelaySettings {
   readonly longestStepMs: number;
 }
 
-interface RelayPorts {
+interface RelayPorts extends CommonPorts {
   readonly queue: Pick<OutputQueue, keyof OutputQueue>;
   readonly loadFormat: () => Promise<Format>;
-  readonly openOutput: (header?: string) => Promise<Output>;
+  readonly openOutput: (context: Pick<OutputContext, 'header' | 'onRequest'>) => Promise<Output>;
   readonly keeper: Pick<OutputKeeper, 'declare' | 'repeatWindow'>;
   readonly loop: Pick<Loop, 'expect' | 'sleep'>;
-  readonly log: Logger;
-  readonly now: () => number;
-  readonly explain: (error: unknown) => string;
   readonly signal: AbortSignal;
 }
 
-/** Moves entries to one output: take, map, drop repeats, write, and acknowledge last. */
+/** Moves entries to one output: take, map, claim, write, and acknowledge last. */
 export class Relay {
-  readonly report: OutputReport;
   busy = false;
+  private readonly state: OutputReport;
+  private readonly warnHeld: (cause: string) => void;
+  private answerDueAt = 0;
   private readonly warn: (cause: string) => void;
   private joined = false;
   private upkeepAt = 0;
@@ -44,8 +44,15 @@ export class Relay {
     private readonly settings: RelaySettings,
     private readonly ports: RelayPorts,
   ) {
-    this.report = { progressAt: ports.now() };
+    this.state = { progressAt: ports.now() };
     this.warn = recurring(ports.log, 'cannot deliver; trying again');
+    this.warnHeld = recurring(ports.log, 'a batch waits for a silent parser that holds its file');
+  }
+
+  /** Waiting for an answer that is not yet overdue counts as progress. */
+  get report(): OutputReport {
+    const waitedUntil = Math.min(this.ports.now(), this.answerDueAt);
+    return { ...this.state, progressAt: Math.max(this.state.progressAt, waitedUntil) };
   }
 
   /** A stop ends the wait for entries. A batch in hand is finished, if the output is up. */
@@ -53,7 +60,10 @@ export class Relay {
     const { loadFormat, openOutput, signal } = this.ports;
     try {
       const format = await this.retry(loadFormat);
-      const output = await openOutput(format.header);
+      const output = await openOutput({
+        header: format.header,
+        onRequest: (limitMs) => this.expectAnswer(limitMs),
+      });
       await this.relay(format, output).finally(() => output.close());
     } catch (error) {
       if (!signal.aborted) throw error;
@@ -78,13 +88,39 @@ export class Relay {
     mapAhead: () => Promise<Batch | undefined>,
   ): Promise<Batch | undefined> {
     const { queue, keeper } = this.ports;
-    const repeats = await this.retry(() => queue.claim(batch.candidates, keeper.repeatWindow));
-    const records = batch.candidates.filter((_, index) => !repeats.has(index));
-    const next = mapAhead();
-    const settlement = batch.settlement(records, await this.retry(() => output.write(records)));
-    // Last, so that a crash above repeats the batch instead of losing it.
+    const kept = queue.takeIntent(batch.entries);
+    if (kept?.destination === queue.destination) {
+      batch.note({ stored: kept.stored, refused: [] });
+      if (!(await this.write(batch, kept, output))) return undefined;
+    }
+    let next: Promise<Batch | undefined> | undefined;
+    for (let follows = kept?.id; batch.open.length > 0;) {
+      const { place, maxBytes } = await this.retry(() => output.plan());
+      const tweets = batch.firstWithin(maxBytes);
+      const { entries, stored } = batch;
+      const claim = { id: randomUUID(), follows, entries, tweets, place, stored: [...stored] };
+      const repeats = await this.retry(() => queue.claim(claim, keeper.repeatWindow));
+      // Another parser has taken the batch over.
+      if (!repeats) return next;
+      follows = claim.id;
+      batch.dropRepeats(repeats);
+      next ??= mapAhead();
+      const keys = tweets.filter((_, at) => !repeats.has(at)).map(({ key }) => key);
+      if (!(await this.write(batch, { place, keys }, output))) return next;
+    }
+    const settlement = batch.settlement();
+    // Last, so that after a crash above another parser finishes the batch.
     await this.retry(() => queue.settle(settlement));
     return next;
+  }
+
+  /** False if another parser holds the write. The batch then waits in Redis, and others go first. */
+  private async write(batch: Batch, intent: Intent, output: Output): Promise<boolean> {
+    const records = batch.recordsOf(intent.keys);
+    const written = await this.retry(() => output.write(intent, records));
+    if (written === 'held') this.warnHeld('it may still write the batch');
+    else batch.note(written);
+    return written !== 'held';
   }
 
   /** Gives way to a stop, and to the chores of `take`, which need every batch settled. */
@@ -103,7 +139,11 @@ export class Relay {
     }
     if (performance.now() >= this.upkeepAt) {
       // First, so that a parser whose output is unusable leaves the entries to the others.
-      await output.maintain();
+      const { name, atLeastOnce } = await output.maintain();
+      queue.destination = name;
+      this.state.atLeastOnce = atLeastOnce;
+      // Brings back the batches that were held.
+      queue.rewind();
       if (performance.now() >= this.takeOverAt) {
         const entries = await queue.rescue(this.settings.goneAfterMs);
         if (entries > 0) log.info({ entries }, 'took over from a lost parser');
@@ -120,9 +160,10 @@ export class Relay {
       loop.expect(this.settings.longestStepMs);
       try {
         const result = await step();
-        if (this.report.failure) log.info('delivering again');
-        this.report.failure = undefined;
-        this.report.progressAt = now();
+        if (this.state.failure) log.info({}, 'delivering again');
+        this.state.failure = undefined;
+        this.state.progressAt = now();
+        this.answerDueAt = 0;
         return result;
       } catch (error) {
         if (signal.aborted) throw error;
@@ -132,9 +173,14 @@ export class Relay {
     }
   }
 
+  private expectAnswer(limitMs: number): void {
+    this.ports.loop.expect(limitMs);
+    this.answerDueAt = this.ports.now() + limitMs;
+  }
+
   private noteFailure(error: unknown): void {
     const message = this.ports.explain(error);
-    this.report.failure = { since: this.report.failure?.since ?? this.ports.now(), message };
+    this.state.failure = { since: this.state.failure?.since ?? this.ports.now(), message };
     this.warn(message);
     if (!(error instanceof RedisError)) return;
     // Redis may have lost the group or a reply, and the other parsers' heartbeats may be late.

@@ -20,11 +20,18 @@ export interface RedisSettings {
 /**
  * Marks Lua source as a script that runs even when Redis is full, so that workers can still
  * report, deliver and free memory. It may use `now`, the time on Redis's clock.
+ * Lua's JSON reader refuses half of a surrogate pair, which any user's text can hold, so scripts
+ * get one that reads it as U+FFFD.
  */
 export function lua(source: string): string {
   return `#!lua flags=allow-oom
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
+local cjson = setmetatable({decode = function(json)
+  local readable, value = pcall(cjson.decode, json)
+  if readable then return value end
+  return cjson.decode((string.gsub(json, [[\\ud[89a-f]%x%x]], [[\\ufffd]])))
+end}, {__index = cjson})
 ${source}`;
 }
 

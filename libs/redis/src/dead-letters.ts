@@ -2,14 +2,8 @@ import type { DeadLetter } from '@amba/ports';
 import { lua, type Connection } from './connection.ts';
 import { KEYS } from './keys.ts';
 
-/** Lua's JSON reader refuses half of a surrogate pair, which a cut message can end in. */
-const wellFormed = (text: string): string => Buffer.from(text).toString();
-
 export function encodeDeadLetter({ line, ...about }: DeadLetter): Buffer {
-  return Buffer.concat([
-    Buffer.from(`${JSON.stringify({ ...about, reason: wellFormed(about.reason) })}\n`),
-    line,
-  ]);
+  return Buffer.concat([Buffer.from(`${JSON.stringify(about)}\n`), line]);
 }
 
 function decodeDeadLetter(stored: Buffer): DeadLetter {

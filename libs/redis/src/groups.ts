@@ -79,7 +79,7 @@ for at = 1, #declared, 2 do
     redis.call('HSET', '${KEYS.totals}', 'retired', cjson.encode({name = name, at = now, undelivered = undelivered}))
     redis.call('XGROUP', 'DESTROY', '${KEYS.lines}', name)
     redis.call('HDEL', '${KEYS.outputs}', name)
-    redis.call('UNLINK', '${KEYS.output}' .. name, '${KEYS.seen}' .. name, '${KEYS.seenBefore}' .. name)
+    redis.call('UNLINK', '${KEYS.output}' .. name, '${KEYS.seen}' .. name, '${KEYS.seenBefore}' .. name, '${KEYS.intents}' .. name)
   end
 end
 trim()`);

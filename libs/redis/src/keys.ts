@@ -16,6 +16,7 @@ export const KEYS = {
   // The rest are prefixes, followed by a name.
   lease: 'amba:lease:',
   output: 'amba:output:',
+  intents: 'amba:intents:',
   seen: 'amba:seen:',
   seenBefore: 'amba:seen-before:',
 } as const;

@@ -100,7 +100,8 @@ describe('the stream', () => {
     await expect(add('2')).rejects.toMatchObject({ kind: 'full' });
     await store.sendHeartbeat(redis, { id: 'me', dueAt: 1 });
     const entries = await queue().take(1);
-    await queue().claim([{ key: '1', entryId: entries[0].id }], 9);
+    const tweets = [{ key: '1', entryId: entries[0].id }];
+    expect(await queue().claim({ id: 'c', entries, tweets, stored: [] }, 9)).toEqual(new Set());
     await settle(queue(), entries);
     expect(await store.readSnapshot(redis)).toMatchObject({
       backlog: 0,
@@ -162,12 +163,22 @@ describe('an output', () => {
 });
 
 describe('a claim', () => {
+  let mine, entries, follows;
+  const claim = (id, more, window = 9) =>
+    mine.claim({ id, entries, tweets: [], stored: [], ...more }, window);
+  const take = async () => (await add('a line'), (entries = await mine.take(1)));
+  beforeEach(async () => {
+    await store.declareOutputs(redis, ['a']);
+    [mine, follows] = [queue(), '0'];
+    await take();
+  });
   const repeats = async (window, ...claims) => {
-    const pairs = claims.map((claim) => ({
+    const tweets = claims.map((claim) => ({
       key: claim.split('@')[0],
       entryId: claim.split('@')[1],
     }));
-    return [...(await queue().claim(pairs, window))];
+    const more = { follows, tweets };
+    return [...(await claim((follows += '+'), more, window))];
   };
 
   it('drops a repeat, but never the same entry read again after a crash', async () => {
@@ -189,9 +200,51 @@ describe('a claim', () => {
   });
 
   it('is released for a refused tweet, so that its replay goes through', async () => {
-    await repeats(9, '1@x');
-    await settle(queue(), [], { released: ['1'] });
-    expect(await repeats(9, '1@y')).toEqual([]);
+    await repeats(9, `1@${entries[0].id}`, '2@earlier');
+    await settle(mine, entries, { released: ['1', '2'] });
+    await take();
+    expect(await repeats(9, '1@y', '2@y')).toEqual([1]);
+  });
+
+  it('counts for one destination, and the first has the ids of release 1.0.0', async () => {
+    await call('HSET', `${KEYS.seen}a`, '1', 'old');
+    mine.destination = 'another';
+    expect(await repeats(9, '1@x', '2@x')).toEqual([]);
+    expect(await repeats(9, '1@y')).toEqual([0]);
+    mine.destination = '';
+    expect(await repeats(9, '1@y', '2@y')).toEqual([0]);
+  });
+
+  it('leaves an intent to the parser that takes over, and fails from then on', async () => {
+    const tweets = ['1', '1', '2'].map((key) => ({ key, entryId: 'x' }));
+    await claim('c', { tweets, place: { file: 'half \ud83d' }, stored: ['0'] });
+    const batch = entries;
+    await take();
+    const other = queue('a', 'other');
+    await other.rescue(0);
+    expect(await other.take(1)).toEqual(batch);
+    expect(other.takeIntent(batch)).toMatchObject({
+      id: 'c',
+      keys: ['1', '2'],
+      place: { file: 'half \ud83d' },
+      stored: ['0'],
+    });
+    expect(await other.take(1)).toEqual(entries);
+    expect(await claim('d', { entries: batch, follows: 'c' })).toBeUndefined();
+    await settle(mine, batch);
+    expect((await output()).backlog).toBe(2);
+  });
+
+  it('can be repeated, but does not replace a later one', async () => {
+    await claim('first');
+    expect(await claim('first')).toEqual(new Set());
+    await claim('second', { follows: 'first' });
+    expect(await claim('first')).toBeUndefined();
+  });
+
+  it('fails when Redis has come back empty', async () => {
+    await call('FLUSHALL');
+    expect(await claim('c')).toBeUndefined();
   });
 });
 
@@ -213,6 +266,19 @@ describe('coverage', () => {
       { id: 2, startAt: T + 60, endAt: T + 70, cause: 'Redis lost its latest writes' },
     ]);
   });
+});
+
+it('lets no text break a script', async () => {
+  await store.declareOutputs(redis, ['a']);
+  await add('1');
+  const odd = '\ud83d \udc00 \\ud83d \0 " 😀';
+  await settle(queue(), await queue().take(1), { counts: { [`rule:${odd}`]: 1 }, delayMs: NaN });
+  expect(await output()).toMatchObject({ backlog: 0 });
+  expect(Object.keys((await output()).counts)).toContainEqual(
+    expect.stringMatching(/^rule:\ufffd \ufffd .*😀$/),
+  );
+  await redis.write(['SET', 'key', 'half \ud83d']);
+  expect(await call('GET', 'key')).toBe('half \ufffd');
 });
 
 it('gives a lease to one holder at a time', async () => {

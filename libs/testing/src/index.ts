@@ -1,5 +1,6 @@
 export * from './certificate.ts';
 export * from './folders.ts';
+export * from './outputs.ts';
 export * from './proxy.ts';
 export * from './servers.ts';
 export * from './shared-kafka.ts';

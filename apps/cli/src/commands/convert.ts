@@ -49,7 +49,7 @@ export async function convert(files: string[], options: ConvertOptions): Promise
   }
 
   const packer = new LinePacker();
-  const print = (records: Pieces[]): Promise<void> => write(packer.pack(records).lines);
+  const print = (records: Pieces[]): Promise<void> => write(packer.pack(records));
   // Each write's callback is given its error.
   process.stdout.on('error', () => undefined);
   try {

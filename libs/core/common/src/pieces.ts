@@ -31,17 +31,13 @@ export function joinPieces(pieces: Pieces): Buffer {
 export class LinePacker {
   private memory = Buffer.alloc(0);
 
-  /** The first records that fit the limit together, and at least one. Valid until the next call. */
-  pack(records: readonly Pieces[], maxBytes = Infinity): { lines: Buffer; count: number } {
+  /** Valid until the next call. */
+  pack(records: readonly Pieces[]): Buffer {
     const room = records.reduce((sum, record) => sum + roomFor(record) + 1, 0);
     if (this.memory.length < room) this.memory = Buffer.allocUnsafeSlow(room);
-    let [end, count] = [0, 0];
-    for (const record of records) {
-      const recordEnd = writePieces(record, this.memory, end);
-      if (count > 0 && recordEnd + 1 > maxBytes) break;
-      end = this.memory.writeUInt8(LF, recordEnd);
-      count += 1;
-    }
-    return { lines: this.memory.subarray(0, end), count };
+    let end = 0;
+    for (const record of records)
+      end = this.memory.writeUInt8(LF, writePieces(record, this.memory, end));
+    return this.memory.subarray(0, end);
   }
 }

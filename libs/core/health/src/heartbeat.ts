@@ -30,6 +30,8 @@ export interface OutputReport {
   /** When this parser last finished a batch, or found nothing to take. */
   progressAt: number;
   failure?: { since: number; message: string };
+  /** Why a fault can repeat records. Absent while each is delivered exactly once. */
+  atLeastOnce?: string;
 }
 
 /** What a worker is doing, in its own words. */

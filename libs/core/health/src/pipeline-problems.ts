@@ -60,6 +60,7 @@ export function outputProblems(
   const serving = heartbeats.filter((heartbeat) => heartbeat.outputs?.[name]);
   const failing = serving.find((heartbeat) => heartbeat.outputs?.[name]?.failure);
   const waitedMs = now - (waitingSince ?? now);
+  const atLeastOnce = serving.map(({ outputs }) => outputs?.[name]?.atLeastOnce).find(Boolean);
   return [
     ...when(failing, () => ({
       key: `output:${name}`,
@@ -80,6 +81,13 @@ export function outputProblems(
       remedy: 'Add parsers, or find what slows the output.',
       // Gives a backlog time to drain after an outage.
       graceMs: policy.backlogAfter,
+    })),
+    ...when(atLeastOnce, () => ({
+      key: `at-least-once:${name}`,
+      level: 'warning',
+      title: `The output ${name} delivers at least once, not exactly once`,
+      detail: `${atLeastOnce}`,
+      remedy: 'Nothing is lost, but a fault can repeat a batch. Have consumers drop repeated ids.',
     })),
     ...when(now - (counts.lostAt ?? 0) < DAY, () => ({
       key: `deleted:${name}`,

@@ -28,6 +28,8 @@ export interface WorkerStatus extends Pick<WorkerRecord, 'id' | 'role' | 'host' 
 
 export interface OutputStatus extends Omit<OutputState, 'counts'> {
   state: 'up' | 'failing' | 'unserved';
+  /** Unknown while no parser serves the output. */
+  delivery?: 'exactly-once' | 'at-least-once';
   detail?: string;
   delivered: number;
   repeats: number;
@@ -134,7 +136,11 @@ function outputStatus({ counts, ...output }: OutputState, heartbeats: Heartbeat[
   const detail = serving.find(({ failure }) => failure)?.failure?.message;
   const { delivered = 0, repeats = 0, skipped = 0, lost = 0, lastDeliveryAt } = counts;
   const state = detail ? 'failing' : serving.length > 0 ? 'up' : 'unserved';
-  return { ...output, state, detail, delivered, repeats, skipped, lost, lastDeliveryAt };
+  const guarantee = serving.some(({ atLeastOnce }) => atLeastOnce)
+    ? 'at-least-once'
+    : 'exactly-once';
+  const delivery = serving.length > 0 ? guarantee : undefined;
+  return { ...output, state, delivery, detail, delivered, repeats, skipped, lost, lastDeliveryAt };
 }
 
 /** Every output counts every line, so the one that has come furthest is taken. */

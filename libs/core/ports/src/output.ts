@@ -7,21 +7,43 @@ export interface OutputRecord {
   readonly value: Pieces;
 }
 
-/** A record that the destination will never take. An outage is not a refusal. */
-export interface Refusal {
-  readonly index: number;
-  readonly reason: string;
+/** What is about to be written. It is kept in Redis first, so that another parser can finish it. */
+export interface Intent<Place = unknown> {
+  /** Where the records go, as JSON that only this kind of output understands. */
+  readonly place: Place;
+  readonly keys: readonly string[];
 }
 
-/** Writes records to one destination, one call at a time. */
-export interface Output {
+/** What came of an intent. A key in neither list was not stored, and needs a new plan. */
+export interface Written {
+  readonly stored: readonly string[];
+  /** Records that the destination will never take. An outage is not a refusal. */
+  readonly refused: readonly { key: string; reason: string }[];
+}
+
+export interface DestinationState {
+  /** The same for every parser. A tweet is a repeat only where this name has had it. */
+  readonly name: string;
+  /** Why a fault can repeat records here. Absent while each is stored exactly once. */
+  readonly atLeastOnce?: string;
+}
+
+/** Stores records in one destination exactly once, one call at a time. See docs/exactly-once.md. */
+export interface Output<Place = unknown> {
   /** Call at the start and every few seconds between writes. Rejects while writing cannot work. */
-  maintain(): Promise<void>;
+  maintain(): Promise<DestinationState>;
   /**
-   * Resolves once every record is durable or refused. After a rejection, pass the same array
-   * again: what was confirmed is not written twice.
+   * A place for the next records, and how many bytes by `roomFor` should go there. A place that is
+   * not written by the next `plan` or `maintain` is given up, and never used for other records.
    */
-  write(records: readonly OutputRecord[]): Promise<Refusal[]>;
+  plan(): Promise<{ place: Place; maxBytes: number }>;
+  /**
+   * Carries out an intent of this parser or another, and stores nothing that an earlier attempt
+   * stored. `records` follow the intent's keys, but a changed format may have left some out.
+   * After a rejection, call it again. "held" means that only the intent's own parser, which still
+   * runs, can finish it for now.
+   */
+  write(intent: Intent<Place>, records: readonly OutputRecord[]): Promise<Written | 'held'>;
   /** Returns within a second, and gives up a write in flight. */
   close(): Promise<void>;
 }
@@ -31,6 +53,8 @@ export interface OutputContext {
   readonly header?: string;
   /** How long the destination may take over one request. */
   readonly timeoutMs: number;
+  /** Hears of each request and its time limit, so that a slow answer is not taken for a stall. */
+  readonly onRequest?: (limitMs: number) => void;
 }
 
 /** What `doctor` prints. A check that fails throws, with the cause and the fix. */

@@ -7,27 +7,30 @@ import { text } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
 import { build } from 'esbuild';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { tempDir } from '@amba/testing';
+import { tempDir, writeAll } from '@amba/testing';
 import { FileOutput } from './file-output.ts';
 
 /** Writes batches of 10 lines until it fails, and prints how many lines are confirmed. */
 const WRITER = `
   import { createHash } from 'node:crypto';
-  import { writeSync } from 'node:fs';
+  import { writeFileSync, writeSync } from 'node:fs';
   import { open } from 'node:fs/promises';
   import { FileOutput } from './file-output.ts';
 
-  const { config, lineBytes, dieBeforeUndoing } = JSON.parse(process.argv[2]);
-  if (dieBeforeUndoing) {
-    const file = await open(process.argv[1]);
-    Object.getPrototypeOf(file).truncate = () => process.kill(process.pid, 'SIGKILL');
-    await file.close();
-  }
+  const { config, lineBytes, dieBeforeUndoing, dieAtSync } = JSON.parse(process.argv[2]);
+  const file = await open(process.argv[1]);
+  const die = () => process.kill(process.pid, 'SIGKILL');
+  let syncs = 0;
+  if (dieBeforeUndoing) Object.getPrototypeOf(file).truncate = die;
+  if (dieAtSync) Object.getPrototypeOf(file).datasync = async () => ++syncs === dieAtSync && die();
+  await file.close();
   const noise = (n) => createHash('shake128', { outputLength: lineBytes / 2 }).update('' + n).digest('hex');
-  const output = new FileOutput(config, undefined, 15000);
+  const output = new FileOutput(config, { timeoutMs: 15000 });
   for (let lines = 0; lines < 100; lines += 10) {
     const batch = Array.from({ length: 10 }, (_, n) => ({ key: '', value: noise(lines + n).slice(1) }));
-    await output.write(batch).catch((error) => (writeSync(2, error.message), process.exit(1)));
+    const intent = { place: (await output.plan()).place, keys: batch.map(({ key }) => key) };
+    writeFileSync(config.path + '.intent', JSON.stringify(intent));
+    await output.write(intent, batch).catch((error) => (writeSync(2, error.message), process.exit(1)));
     writeSync(1, lines + 10 + ' ');
   }`;
 
@@ -47,7 +50,12 @@ beforeAll(async () => {
 });
 
 function configFor(name) {
-  return { path: join(tempDir(), name), gzip: name.endsWith('.gz'), rotateSize: 1e9 };
+  return {
+    path: join(tempDir(), name),
+    pathAsWritten: name,
+    gzip: name.endsWith('.gz'),
+    rotateSize: 1e9,
+  };
 }
 
 function startWriter(job, limitBlocks = 'unlimited') {
@@ -76,7 +84,7 @@ async function tear(config) {
 }
 
 function open(config) {
-  const output = new FileOutput(config, undefined, 15_000);
+  const output = new FileOutput(config, { timeoutMs: 15_000 });
   onTestFinished(() => output.close());
   return output;
 }
@@ -103,8 +111,22 @@ test.each(['a.txt', 'a.txt.gz'])(
   async (name) => {
     const config = configFor(name);
     const confirmed = await tear(config);
-    await open(config).write([{ key: '', value: 'next' }]);
+    await writeAll(open(config), [{ key: '', value: 'next' }]);
     expect(lineLengths(config.path)).toEqual([...Array(confirmed).fill(1000), 5]);
+  },
+);
+
+test.each([
+  ['before its second append', 3, 10],
+  ['after its second append, before it could say so', 4, 20],
+])(
+  'the intent of a writer that was killed %s is answered by what the file holds',
+  async (_, dieAtSync, lines) => {
+    const config = configFor('a.txt');
+    await startWriter({ config, lineBytes: 10, dieAtSync }).ended;
+    const intent = JSON.parse(fs.readFileSync(`${config.path}.intent`));
+    expect((await open(config).write(intent, [])).stored).toHaveLength(lines - 10);
+    expect(lineLengths(config.path)).toHaveLength(lines);
   },
 );
 
@@ -155,12 +177,12 @@ test('a frozen writer keeps its file, and kill -9 frees it with whole lines only
   for (const giveUpAt = Date.now() + 30_000; size() <= 10 * lineBytes && Date.now() < giveUpAt;);
   child.kill('SIGSTOP');
 
-  await open(config).write([{ key: '', value: 'meanwhile' }]);
+  await writeAll(open(config), [{ key: '', value: 'meanwhile' }]);
   expect(lineLengths(config.path.replace(/txt$/, '2.txt'))).toEqual([10]);
 
   child.kill('SIGKILL');
   const { confirmed } = await ended;
-  await open(config).write([{ key: '', value: 'next' }]);
+  await writeAll(open(config), [{ key: '', value: 'next' }]);
   const lengths = lineLengths(config.path);
   expect(lengths.length).toBeGreaterThan(confirmed);
   expect(lengths).toEqual([...Array(lengths.length - 1).fill(lineBytes), 5]);

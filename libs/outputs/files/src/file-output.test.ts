@@ -4,25 +4,30 @@ import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { DAY } from '@amba/common';
-import { tempDir, until } from '@amba/testing';
+import { tempDir, until, intend, writeAll } from '@amba/testing';
 import { FileOutput } from './file-output.ts';
 
 let folder;
 beforeEach(() => void (folder = tempDir()));
 
 const at = (name) => join(folder, name);
-const records = (...values) => values.map((value) => ({ key: '1', value }));
+const records = (...values) => values.map((value) => ({ key: String(value), value }));
 
 function open(name, { header, timeoutMs = 15_000, ...config } = {}) {
-  const defaults = { path: at(name), gzip: name.endsWith('.gz'), rotateSize: 1e9 };
-  const output = new FileOutput({ ...defaults, ...config }, header, timeoutMs);
+  const defaults = {
+    path: at(name),
+    pathAsWritten: name,
+    gzip: name.endsWith('.gz'),
+    rotateSize: 1e9,
+  };
+  const output = new FileOutput({ ...defaults, ...config }, { header, timeoutMs });
   onTestFinished(() => output.close());
   return output;
 }
 
 async function writeOnce(name, config, ...values) {
   const output = open(name, config);
-  await output.write(records(...values));
+  await writeAll(output, records(...values));
   await output.close();
 }
 
@@ -62,7 +67,7 @@ test.each(['new/folder/a.txt', 'a.txt.gz'])('%s is appended to across restarts',
 test('replicas take a file each, and a freed one is used again', async () => {
   const [first, second] = [open('a.txt'), open('a.txt')];
   await first.maintain();
-  await Promise.all([first.write(records('1')), second.write(records('2'))]);
+  await Promise.all([writeAll(first, records('1')), writeAll(second, records('2'))]);
   await first.close();
   await writeOnce('a.txt', {}, '3');
   expect([read('a.txt'), read('a.2.txt')]).toEqual(['1\n3\n', '2\n']);
@@ -112,9 +117,9 @@ test.each([
   ['deleted with its folder', () => fs.rmSync(folder, { recursive: true })],
 ])('a file that is %s is started again, and still held', async (_, interfere) => {
   const output = open('a.csv', { header: 'id' });
-  await output.write(records('1'));
+  await writeAll(output, records('1'));
   interfere();
-  await output.write(records('2'));
+  await writeAll(output, records('2'));
   await writeOnce('a.csv', { header: 'id' }, '3');
   expect([read('a.csv'), read('a.2.csv')]).toEqual(['id\n2\n', 'id\n3\n']);
 });
@@ -128,7 +133,7 @@ test('rotation by size keeps records whole, and overwrites nothing within one mi
 
 test('rotation by time happens at UTC midnight without a tweet, also for a replica that left', async () => {
   const output = open('a.txt', { rotateEvery: DAY });
-  await output.write(records('1'));
+  await writeAll(output, records('1'));
   await writeOnce('a.txt', {}, '2');
   const morning = new Date('2026-11-05T08:00:00Z');
   for (const name of names()) fs.utimesSync(at(name), morning, morning);
@@ -159,39 +164,88 @@ test.each([
   const output = open(name);
   await expect(output.maintain()).rejects.toThrow(`Cannot write to ${at(name)}`);
   fs.rmSync(at('a'), { recursive: true });
-  await output.write(records('a'));
+  await writeAll(output, records('a'));
   expect(read(name)).toBe('a\n');
 });
 
-test('a failed sync undoes its records, and the repeat skips those that were durable', async () => {
-  const output = open('a.txt', { rotateSize: 4 });
-  const sync = await spyOnFiles('datasync');
+test('a failed sync undoes its records, and the repeat writes them', async () => {
+  const output = open('a.txt');
+  await writeAll(output, records('one'));
   // Each append syncs the lock file and then the file.
-  for (let call = 0; call < 3; call++) sync.mockResolvedValueOnce();
-  sync.mockRejectedValueOnce(new Error('EIO'));
-  const batch = records('one', 'two');
-  await expect(output.write(batch)).rejects.toThrow('EIO');
-  expect(contents()).toEqual(['one\n', '']);
-  await output.write(batch);
-  expect(contents()).toEqual(['one\n', 'two\n']);
+  (await spyOnFiles('datasync')).mockResolvedValueOnce().mockRejectedValueOnce(new Error('EIO'));
+  const batch = records('two');
+  const intent = await intend(output, batch);
+  await expect(output.write(intent, batch)).rejects.toThrow('EIO');
+  expect(contents()).toEqual(['one\n']);
+  await output.write(intent, batch);
+  expect(contents()).toEqual(['one\ntwo\n']);
 });
 
 test('a write that was overdue but finished is not repeated', async () => {
   const output = open('a.txt', { timeoutMs: 100 });
+  const batch = records('a');
+  const intent = await until(() => intend(output, batch));
   let wake;
   (await spyOnFiles('datasync')).mockImplementationOnce(() => new Promise((done) => (wake = done)));
-  const batch = records('a');
-  await expect(output.write(batch)).rejects.toThrow('the disk took over');
+  await expect(output.write(intent, batch)).rejects.toThrow('the disk took over');
   (await until(() => wake))();
-  await until(() => output.write(batch));
+  expect(await until(() => output.write(intent, batch))).toMatchObject({ stored: ['a'] });
   expect(contents()).toEqual(['a\n']);
+});
+
+/** An intent that was written by an output which has since closed, as a successor reads it. */
+async function writtenIntent(name, batch) {
+  const output = open(name);
+  const intent = await intend(output, batch);
+  await output.write(intent, batch);
+  await output.close();
+  return structuredClone(intent);
+}
+
+test.each([
+  ['rotated', () => writeOnce('a.txt', { rotateSize: 1 }, 'b', 'c')],
+  ['deleted', () => fs.rmSync(at('a.txt'))],
+  [
+    'held by 12 more writers',
+    async () => {
+      for (let n = 0; n < 12; n++) await writeOnce('a.txt', {}, `${n}`);
+    },
+  ],
+])('an intent is known to be written after its file was %s', async (_, change) => {
+  const intent = await writtenIntent('a.txt', records('a'));
+  await change();
+  expect(await open('a.txt').write(intent, records('a'))).toMatchObject({ stored: ['a'] });
+});
+
+test('a parser that does not share the folder finds nothing written, and so loses nothing', async () => {
+  const intent = await writtenIntent('here/a.txt', records('a'));
+  expect(await open('there/a.txt').write(intent, records('a'))).toMatchObject({ stored: [] });
+});
+
+test('the note keeps the latest turns that fit beside a long name', async () => {
+  const name = 'n'.repeat(240);
+  for (let n = 0; n < 30; n++) await writeOnce(name, {}, `${n}`);
+  const intent = await writtenIntent(name, records('a'));
+  expect(await open(name).write(intent, records('a'))).toMatchObject({ stored: ['a'] });
+});
+
+test("a lock file is private, also an old one, and the output has the user's own mode", async () => {
+  fs.writeFileSync(at('.old.txt.lock'), '', { mode: 0o644 });
+  fs.writeFileSync(at('usual'), '');
+  for (const name of ['old.txt', 'new.txt']) await writeOnce(name, {}, 'a');
+  const mode = (name) => fs.statSync(at(name)).mode & 0o777;
+  expect(['.old.txt.lock', '.new.txt.lock', 'new.txt'].map(mode)).toEqual([
+    0o600,
+    0o600,
+    mode('usual'),
+  ]);
 });
 
 test('closing gives up a write that is stuck, whose file stays held', async () => {
   const output = open('a.txt', { timeoutMs: 3_600_000 });
   let wake;
   (await spyOnFiles('datasync')).mockImplementationOnce(() => new Promise((done) => (wake = done)));
-  const writing = output.write(records('a')).catch((error) => error);
+  const writing = writeAll(output, records('a')).catch((error) => error);
   await until(() => wake);
   await output.close();
   expect((await writing).message).toContain('closed');

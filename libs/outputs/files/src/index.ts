@@ -3,7 +3,7 @@ import { fileSettings, type FileSettings } from './settings.ts';
 
 export const fileOutput: OutputKind<FileSettings> = {
   settings: fileSettings,
-  open: async (settings, { header, timeoutMs }) =>
-    new (await import('./file-output.ts')).FileOutput(settings, header, timeoutMs),
+  open: async (settings, context) =>
+    new (await import('./file-output.ts')).FileOutput(settings, context),
   check: async ({ path }) => (await import('./disk.ts')).checkPath(path),
 };

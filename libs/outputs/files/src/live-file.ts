@@ -47,10 +47,8 @@ export class LiveFile {
         bytes = Buffer.concat([Buffer.of(LF), bytes]);
       }
       if (start === 0 || !this.isAsWeLeftIt(stats)) await syncFolder(this.names.folder);
-      await this.lock.announce(
-        { inode: String(stats.ino), start, end: start + bytes.length },
-        bytes,
-      );
+      const append = { inode: String(stats.ino), start, end: start + bytes.length };
+      await this.lock.announce(append, bytes);
       try {
         await writeAll(file, bytes);
         await file.datasync();
@@ -59,14 +57,14 @@ export class LiveFile {
         await this.repair({ evenIfWhole: true }).catch(() => undefined);
         throw error;
       }
+      await this.lock.conclude(append, true);
     });
     this.appended = true;
-    await this.lock.update({ pending: false });
   }
 
   /**
    * Cuts off an unfinished append, but only if all that follows its start is what was announced.
-   * A whole one stays: after a power cut it may be one that was already acknowledged.
+   * A whole one stays, and counts as finished.
    */
   async repair({ evenIfWhole = false } = {}): Promise<void> {
     const { append, pending } = this.lock.note;
@@ -74,11 +72,10 @@ export class LiveFile {
     const found = await statIfPresent(this.path);
     const isOurs = found && String(found.ino) === append.inode;
     const stays =
-      isOurs && found.size > append.start && found.size <= append.end
+      isOurs && found.size > append.start
         ? await withFile(this.path, 'r+', (file) => this.cut(file, append, evenIfWhole))
         : false;
-    const end = stays ? append.end : append.start;
-    await this.lock.update({ append: { ...append, end }, pending: false });
+    await this.lock.conclude(append, stays);
   }
 
   async maintain(): Promise<void> {
@@ -91,9 +88,11 @@ export class LiveFile {
   private async cut(file: FileHandle, append: Append, evenIfWhole: boolean): Promise<boolean> {
     const announced = await this.lock.announcedBytes(append);
     const written = await readAt(file, append.start, append.end - append.start + 1);
-    const stays = written.equals(announced) && !evenIfWhole;
+    const whole = written.subarray(0, announced.length).equals(announced);
+    const isAllOurs = written.length <= announced.length;
+    const stays = whole && !(evenIfWhole && isAllOurs);
     // After a power cut, blocks that never reached the disk read as zeros.
-    if (!stays && written.every((byte, at) => byte === announced[at] || byte === 0)) {
+    if (!stays && isAllOurs && written.every((byte, at) => byte === announced[at] || byte === 0)) {
       await file.truncate(append.start);
     }
     await file.datasync();
@@ -126,6 +125,8 @@ export class LiveFile {
   }
 
   private async rotate(): Promise<void> {
+    // After a power cut, an append that still looked unfinished could not be found in its file.
+    await this.lock.sync();
     let at = Date.now();
     while (await statIfPresent(this.names.rotated(this.number, at))) at += 1;
     await rename(this.path, this.names.rotated(this.number, at));

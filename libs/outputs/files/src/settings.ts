@@ -14,7 +14,9 @@ export const fileSettings = z
   )
   .transform((file) => {
     const gzip = file.gzip || file.path.endsWith('.gz');
-    return { ...file, gzip, path: gzip ? file.path.replace(/(\.gz)?$/, '.gz') : file.path };
+    const path = gzip ? file.path.replace(/(\.gz)?$/, '.gz') : file.path;
+    // Parsers on two hosts agree on this even if their folders differ.
+    return { ...file, gzip, path, pathAsWritten: path };
   });
 
 export type FileSettings = z.output<typeof fileSettings>;

@@ -23,6 +23,7 @@ const API_KEYS = {
   Metadata: 3,
   ApiVersions: 18,
   CreateTopics: 19,
+  InitProducerId: 22,
 };
 type Api = keyof typeof API_KEYS;
 
@@ -31,8 +32,16 @@ const ALL_REPLICAS = -1;
 const ignore = (): void => undefined;
 const silent = { namespace: () => silent, debug: ignore, error: ignore };
 
-export interface RecordBatch {
+/** A broker stores a producer's batches only in the order of their sequence, and each only once. */
+export interface ProducerId {
+  readonly producerId: string;
+  readonly producerEpoch: number;
+}
+
+export interface RecordBatch extends ProducerId {
   readonly partition: number;
+  /** How many records this producer has stored in the partition before. */
+  readonly sequence: number;
   readonly records: readonly OutputRecord[];
 }
 
@@ -65,6 +74,10 @@ export class Broker {
 
   get usable(): boolean {
     return !this.failure && performance.now() < this.loginEndsAt;
+  }
+
+  offers(api: Api): Promise<boolean> {
+    return this.whenConnected(() => Promise.resolve(API_KEYS[api] in this.versions));
   }
 
   /** Rejects with the answer's first error code, unless `tolerate` names that code. */
@@ -188,6 +201,7 @@ export class Broker {
     );
     const limitMs =
       this.connection.timeoutMs + Math.max(0, this.throttledUntil - performance.now());
+    this.connection.onRequest?.(limitMs);
     const answer = await response.decode(await withDeadline(arrival, limitMs, 'the answer'));
     const { clientSideThrottleTime = 0 } = answer as { clientSideThrottleTime?: number };
     this.throttledUntil = performance.now() + clientSideThrottleTime;
@@ -236,7 +250,7 @@ export function batchRoom(records: readonly OutputRecord[]): number {
 
 /** Kafka's record batch, format 2, written into `memory`. */
 export async function encodeBatch(
-  { records }: RecordBatch,
+  { records, producerId, producerEpoch, sequence }: RecordBatch,
   compression: KafkaSettings['compression'],
   createdAt: number,
   memory: Buffer,
@@ -254,8 +268,10 @@ export async function encodeBatch(
   at = batch.writeInt32BE(records.length - 1, at); // last offset delta
   at = batch.writeBigInt64BE(BigInt(createdAt), at); // first timestamp
   at = batch.writeBigInt64BE(BigInt(createdAt), at); // greatest timestamp
-  batch.fill(0xff, at, at + 14); // producer id, epoch and sequence are -1: no idempotence
-  batch.writeInt32BE(records.length, at + 14);
+  at = batch.writeBigInt64BE(BigInt(producerId), at);
+  at = batch.writeInt16BE(producerEpoch, at);
+  at = batch.writeInt32BE(sequence, at);
+  batch.writeInt32BE(records.length, at);
 
   const hasher = await (crc32c ??= createCRC32(CASTAGNOLI));
   batch.set(hasher.init().update(batch.subarray(CHECKED_FROM)).digest('binary'), CHECKSUM_AT);

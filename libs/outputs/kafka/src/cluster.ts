@@ -1,7 +1,15 @@
 import { UserError } from '@amba/common';
 import type { Finding } from '@amba/ports';
-import { Broker } from './broker.ts';
-import { errorType, explainAnswer, isBrokerAnswer, noLeaderYet } from './failures.ts';
+import { Broker, type ProducerId } from './broker.ts';
+import {
+  errorType,
+  explainAnswer,
+  explainAtLeastOnce,
+  isBrokerAnswer,
+  isLeaderChange,
+  noLeaderYet,
+  refusesIdempotence,
+} from './failures.ts';
 import type { KafkaConnection } from './settings.ts';
 
 /** The address of each partition's leader, by partition number. */
@@ -9,6 +17,7 @@ export type Leaders = string[];
 
 interface Metadata {
   brokers: { nodeId: number; host: string; port: number }[];
+  clusterId: string | null;
   controllerId: number;
   topicMetadata: [{ partitionMetadata: { partitionId: number; leader: number }[] }];
 }
@@ -18,6 +27,8 @@ export const LATEST = -1;
 
 /** The brokers of one topic, with at most one connection to each. */
 export class Cluster {
+  /** As of the last `describe`. */
+  id = '';
   private readonly brokers = new Map<string, Broker>();
   /** The configured broker that last told us about the others. */
   private guide?: Broker;
@@ -41,7 +52,8 @@ export class Cluster {
 
   /** The addresses are those that the brokers advertise. A missing topic has no leaders. */
   async describe(): Promise<{ addresses: string[]; controller?: string; leaders: Leaders }> {
-    const { brokers, controllerId, topicMetadata } = await this.metadata();
+    const { brokers, clusterId, controllerId, topicMetadata } = await this.metadata();
+    this.id = clusterId ?? '';
     const addresses = new Map<number, string>();
     for (const { nodeId, host, port } of brokers) {
       addresses.set(nodeId, host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`);
@@ -55,17 +67,31 @@ export class Cluster {
     return { addresses: [...addresses.values()], controller: addresses.get(controllerId), leaders };
   }
 
-  /** With the broker's default replication. It is no failure if another parser was quicker. */
+  /** It is no failure if another parser was quicker. */
   async createTopic(numPartitions: number): Promise<void> {
-    const { controller } = await this.describe();
+    const { addresses, controller } = await this.describe();
     if (!controller) throw new Error('Kafka has no controller yet. Check that it has started.');
-    const topics = [{ topic: this.topic, numPartitions, replicationFactor: -1 }];
+    const topics = [{ topic: this.topic, numPartitions, ...replicationOn(addresses.length) }];
     await this.broker(controller)
       .request('CreateTopics', { topics, timeout: this.connection.timeoutMs })
       .catch((error: unknown) => {
         if (errorType(error) === 'TOPIC_ALREADY_EXISTS') return;
         throw explainAnswer(error, 'create', this.topic);
       });
+  }
+
+  /** One that nobody has used, or the reason why this broker gives none. */
+  async newProducerId(address: string): Promise<ProducerId | string> {
+    const broker = this.broker(address);
+    if (!(await broker.offers('InitProducerId'))) return 'Kafka does not offer idempotent writes.';
+    const request = { transactionalId: null, transactionTimeout: 0 };
+    return broker.request<ProducerId>('InitProducerId', request).then(
+      ({ producerId, producerEpoch }) => ({ producerId, producerEpoch }),
+      (error: unknown) => {
+        if (refusesIdempotence(error)) return explainAtLeastOnce(error);
+        throw error;
+      },
+    );
   }
 
   /** Where each partition starts or ends. */
@@ -109,6 +135,14 @@ export class Cluster {
   }
 }
 
+/** Up to three copies, of which one may be missing. A lone broker may not stay so, and knows best. */
+function replicationOn(brokers: number): object {
+  if (brokers === 1) return { replicationFactor: -1 };
+  const replicationFactor = Math.min(brokers, 3);
+  const configEntries = [{ name: 'min.insync.replicas', value: String(replicationFactor - 1) }];
+  return { replicationFactor, configEntries };
+}
+
 export function partitionsByLeader(leaders: Leaders): [leader: string, partitions: number[]][] {
   const partitions = [...leaders.keys()];
   return [...new Set(leaders)].map((one) => [one, partitions.filter((n) => leaders[n] === one)]);
@@ -124,6 +158,13 @@ export async function checkTopic(connection: KafkaConnection, topic: string): Pr
     const { addresses, leaders } = await cluster.describe();
     // A broker that answers may still advertise an address that we cannot reach.
     await Promise.all(addresses.map((one) => cluster.broker(one).request('ApiVersions', {})));
+    // A broker that has just started has no ids to give yet, which says nothing about our rights.
+    const producer = await cluster.newProducerId(addresses[0]!).catch((error: unknown) => {
+      if (!isLeaderChange(error)) throw error;
+    });
+    if (typeof producer === 'string') {
+      return { note: `${producer} Delivery is at least once: a fault can repeat a batch.` };
+    }
     if (leaders.length > 0) return { ok: `Kafka has the topic ${topic}` };
     return { note: `Kafka has no topic ${topic} yet: a parser creates it if it has the right` };
   } catch (error) {

@@ -5,6 +5,22 @@ const LEADER_CHANGES = [
   'LEADER_NOT_AVAILABLE',
   'NOT_LEADER_FOR_PARTITION',
   'UNKNOWN_TOPIC_OR_PARTITION',
+  'GROUP_LOAD_IN_PROGRESS',
+  'GROUP_COORDINATOR_NOT_AVAILABLE',
+];
+
+const SEQUENCE_FAULTS = [
+  'OUT_OF_ORDER_SEQUENCE_NUMBER',
+  'DUPLICATE_SEQUENCE_NUMBER',
+  'INVALID_PRODUCER_EPOCH',
+  'UNKNOWN_PRODUCER_ID',
+];
+
+const IDEMPOTENCE_REFUSALS = [
+  'CLUSTER_AUTHORIZATION_FAILED',
+  'UNSUPPORTED_FOR_MESSAGE_FORMAT',
+  'UNSUPPORTED_VERSION',
+  'INVALID_REQUEST',
 ];
 
 const REMEDIES: Record<string, string> = {
@@ -31,7 +47,24 @@ export function isTooLarge(error: unknown): boolean {
   return ['MESSAGE_TOO_LARGE', 'RECORD_LIST_TOO_LARGE'].includes(errorType(error) ?? '');
 }
 
-/** Nothing was stored, and it passes by itself: the topic is new, or a partition is moving. */
+/** The batch does not follow the last one that the broker has from its producer. */
+export function isSequenceFault(error: unknown): boolean {
+  return SEQUENCE_FAULTS.includes(errorType(error) ?? '');
+}
+
+export function refusesIdempotence(error: unknown): boolean {
+  return IDEMPOTENCE_REFUSALS.includes(errorType(error) ?? '');
+}
+
+export function explainAtLeastOnce(error: unknown): string {
+  const type = errorType(error);
+  const remedy = type?.includes('AUTHORIZATION')
+    ? " Grant IdempotentWrite on the cluster to this client's Kafka user."
+    : '';
+  return `Kafka refuses idempotent writes (${type}).${remedy}`;
+}
+
+/** It passes by itself: the topic is new, a partition is moving, or a broker has just started. */
 export function isLeaderChange(error: unknown): boolean {
   return LEADER_CHANGES.includes(errorType(error) ?? '');
 }

@@ -2,13 +2,21 @@ import { randomUUID } from 'node:crypto';
 import { createServer, connect } from 'node:net';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { freePort, listenOnLoopback } from '@amba/servers';
-import { advertising, readTopic, startProxy, testKafka, until } from '@amba/testing';
+import {
+  advertising,
+  readTopic,
+  startProxy,
+  testKafka,
+  until,
+  intend,
+  writeAll,
+} from '@amba/testing';
 import { checkTopic } from './cluster.ts';
 import { Producer } from './producer.ts';
 import { followTopic } from './reader.ts';
 import { Broker } from './broker.ts';
 
-const { produce, send } = Broker.prototype;
+const { send } = Broker.prototype;
 const produced = vi.spyOn(Broker.prototype, 'produce');
 
 let kafka, proxy, brokers;
@@ -27,7 +35,7 @@ async function open(timeoutMs = 15_000, partitions = 3) {
   const connection = { brokers: [brokers], timeoutMs: 15_000 };
   const producer = new Producer(connection, { topic, partitions, compression: 'none' });
   onTestFinished(() => producer.close());
-  await producer.write(batch('warm', 12));
+  await writeAll(producer, batch('warm', 12));
   connection.timeoutMs = timeoutMs;
   const heal = () => (proxy.heal(), (connection.timeoutMs = 15_000));
   const values = async () =>
@@ -44,16 +52,19 @@ function batch(name, count, bytes = 0) {
 
 const valuesOf = (records) => records.map(({ value }) => value.trim()).sort();
 
-test.each(['blackHole', 'cut'])(
+test.each(['blackHole', 'cut', 'dropReplies'])(
   '%s: a write fails, and arrives once when repeated',
   async (fault) => {
     const { producer, heal, values } = await open(300);
     const records = batch('a', 20);
+    const intent = await intend(producer, records);
     proxy[fault]();
-    await expect(producer.write(records)).rejects.toThrow(`Kafka at ${brokers} did not answer`);
-    await expect(producer.maintain()).rejects.toThrow(brokers);
+    await expect(producer.write(intent, records)).rejects.toThrow(
+      `Kafka at ${brokers} did not answer`,
+    );
+    await expect(producer.write(intent, records)).rejects.toThrow(brokers);
     heal();
-    expect(await producer.write(records)).toEqual([]);
+    expect((await producer.write(intent, records)).stored).toHaveLength(20);
     expect((await values()).sort()).toEqual(valuesOf(records));
   },
 );
@@ -61,26 +72,11 @@ test.each(['blackHole', 'cut'])(
 test('after a lost reply, another batch of the same size is stored too', async () => {
   const { producer, heal, values } = await open(500, 1);
   proxy.dropReplies();
-  await expect(producer.write(batch('a', 3))).rejects.toThrow('took over');
+  await expect(writeAll(producer, batch('a', 3))).rejects.toThrow('took over');
   heal();
   await until(async () => (await values()).length === 3);
-  await producer.write(batch('b', 3));
+  await writeAll(producer, batch('b', 3));
   expect(await values()).toEqual(['a0', 'a1', 'a2', 'b0', 'b1', 'b2']);
-});
-
-test('a repeated write skips the requests that were confirmed', async () => {
-  const { producer, heal, values } = await open();
-  produced.mockImplementationOnce(produce).mockImplementationOnce(function (...request) {
-    proxy.cut();
-    return produce.apply(this, request);
-  });
-  const records = batch('a', 300, 10_000);
-  await expect(producer.write(records)).rejects.toThrow('did not answer');
-  heal();
-  expect((await values()).length).toBeGreaterThan(50);
-  await producer.write(batch('warm', 300, 10_000));
-  await producer.write(records);
-  expect((await values()).sort()).toEqual(valuesOf(records));
 });
 
 test('a repeated write skips the partitions that stored their part of a failed request', async () => {
@@ -90,9 +86,11 @@ test('a repeated write skips the partitions that stored their part of a failed r
     return send.call(this, exchange, body);
   });
   const records = batch('a', 30);
-  await expect(producer.write(records)).rejects.toThrow(`"${topic}" (CORRUPT_MESSAGE)`);
+  const intent = await intend(producer, records);
+  await expect(producer.write(intent, records)).rejects.toThrow(`"${topic}" (CORRUPT_MESSAGE)`);
   expect((await values()).length).toBeGreaterThan(0);
-  await producer.write(records);
+  await producer.write(intent, records);
+  expect(produced.mock.lastCall[1]).toHaveLength(1);
   expect((await values()).sort()).toEqual(valuesOf(records));
 });
 
@@ -101,7 +99,7 @@ test('a connection that the broker closed while idle is no outage', async () => 
   // The broker closes the longest idle first, so ours has gone when this younger one does.
   const younger = connect(proxy.port, '127.0.0.1').resume();
   await until(() => younger.closed);
-  await producer.write(batch('a', 1));
+  await writeAll(producer, batch('a', 1));
   expect(await values()).toEqual(['a0']);
 });
 
@@ -115,7 +113,7 @@ test('closing and aborting end what waits on a silent broker', async () => {
   await until(() => onReady.mock.calls.length);
   proxy.blackHole();
   const sends = produced.mock.calls.length;
-  const writing = producer.write(batch('a', 1)).catch((error) => error);
+  const writing = writeAll(producer, batch('a', 1)).catch((error) => error);
   await until(() => produced.mock.calls.length > sends);
   await producer.close();
   stop.abort();
@@ -169,15 +167,20 @@ test('producer and follower carry on after the broker is killed and restarted', 
   });
   await until(() => seen.length === 12);
 
-  await kafka.kill();
+  // The broker stores the batch, and dies before its answer arrives.
   const records = batch('a', 20);
-  await expect(producer.write(records)).rejects.toThrow(brokers);
+  const intent = await intend(producer, records);
+  await producer.write(structuredClone(intent), records);
+  await kafka.kill();
+  await expect(producer.write(intent, records)).rejects.toThrow(brokers);
   await expect(checkTopic({ ...connection, brokers: [kafka.brokers] }, 'any')).rejects.toThrow(
     /ECONNREFUSED.*Start Kafka/,
   );
   await kafka.restart();
-  await until(() => producer.write(records));
-  await until(() => seen.length >= 32);
+  await until(() => producer.write(intent, records));
+  records.push(...batch('b', 20));
+  await writeAll(producer, records.slice(20));
+  await until(() => seen.length >= 52);
   stop.abort();
   await following;
   expect((await values()).sort()).toEqual(valuesOf(records));

@@ -1,8 +1,17 @@
-import { joinPieces, roomFor, sleep } from '@amba/common';
-import type { Output, OutputRecord, Refusal } from '@amba/ports';
-import { batchRoom } from './broker.ts';
-import { Cluster, partitionsByLeader, type Leaders } from './cluster.ts';
-import { explainAnswer, isLeaderChange, isTooLarge, noLeaderYet } from './failures.ts';
+import { joinPieces, MINUTE, roomFor, sleep } from '@amba/common';
+import type { DestinationState, Intent, Output, OutputRecord, Written } from '@amba/ports';
+import type { ProducerId, RecordBatch } from './broker.ts';
+import { Cluster, LATEST, partitionsByLeader, type Leaders } from './cluster.ts';
+import {
+  explainAnswer,
+  explainAtLeastOnce,
+  isLeaderChange,
+  isSequenceFault,
+  isTooLarge,
+  noLeaderYet,
+  refusesIdempotence,
+} from './failures.ts';
+import { findStored } from './reader.ts';
 import type { KafkaConnection, KafkaSettings } from './settings.ts';
 
 /** By `roomFor`, which counts text threefold. A topic takes batches of 1 MB by default. */
@@ -10,15 +19,41 @@ const MAX_WRITE_BYTES = 3_000_000;
 /** A broker answers a request over 100 MB by hanging up, which would pass for an endless outage. */
 const MAX_RECORD_BYTES = 64 * 1024 * 1024;
 const LEADER_POLL_MS = 50;
+/** How long we count on a broker to remember a producer id. Its default is a day. */
+const REMEMBERED_MS = 10 * MINUTE;
+/** Far from where a sequence wraps around. */
+const LAST_SEQUENCE = 2 ** 30;
+const NOT_IDEMPOTENT: ProducerId = { producerId: '-1', producerEpoch: -1 };
 
-/** The records that need no more sending, with the reason for those that are refused. */
-type Finished = Map<OutputRecord, string | undefined>;
+/** For each partition: the next sequence of a producer, and an offset that its batch cannot precede. */
+interface Place extends ProducerId {
+  readonly sequences: number[];
+  readonly offsets: number[];
+  readonly plannedAt: number;
+}
 
-/** Writes to one topic, with acknowledgement from all replicas and one request in flight a broker. */
-export class Producer implements Output {
+/** One partition's part of an intent. */
+interface Share extends RecordBatch {
+  readonly keys: string[];
+  readonly records: OutputRecord[];
+  /** No attempt to store it can have begun before this offset. */
+  readonly from: number;
+  /** Whether it may have been sent before, by this parser or another. */
+  inDoubt: boolean;
+  outcome?: Written;
+}
+
+/** Writes to one topic as an idempotent producer, with acknowledgement from all replicas. */
+export class Producer implements Output<Place> {
   private readonly cluster: Cluster;
-  private readonly finished = new WeakMap<readonly OutputRecord[], Finished>();
+  /** Kept from one attempt to the next, so that only the unanswered shares are sent again. */
+  private readonly shares = new WeakMap<Intent<Place>, Share[]>();
   private leaders?: Leaders;
+  private offsets: number[] = [];
+  /** Replaced whenever a place of its was not written just as planned, so no sequence is used twice. */
+  private producer?: ProducerId & { sequences: number[] };
+  private planned?: Place;
+  private refusal?: { reason: string; at: number };
   private maxBytes = MAX_WRITE_BYTES;
 
   constructor(
@@ -28,32 +63,93 @@ export class Producer implements Output {
     this.cluster = new Cluster(connection, settings.topic);
   }
 
-  /** Creates the topic if it is missing. One small request tells whether Kafka is still there. */
-  async maintain(): Promise<void> {
+  /** Creates the topic if it is missing, and notices new partitions. */
+  async maintain(): Promise<DestinationState> {
     this.leaders = undefined;
-    await this.withLeaders(() => Promise.resolve());
+    await this.prepare();
+    const name = `kafka:${this.cluster.id}:${this.settings.topic}`;
+    return { name, atLeastOnce: this.refusal?.reason };
   }
 
-  async write(records: readonly OutputRecord[]): Promise<Refusal[]> {
-    const finished = this.finished.get(records) ?? (new Map() as Finished);
-    this.finished.set(records, finished);
-    for (const record of records.filter(isOversized)) finished.set(record, this.refusal(record));
-    while (finished.size < records.length) {
-      await this.withLeaders((leaders) => {
-        const open = records.filter((record) => !finished.has(record));
-        return this.send(firstWithin(open, this.maxBytes), leaders, finished);
+  async plan(): Promise<{ place: Place; maxBytes: number }> {
+    const producer = await this.prepare();
+    this.planned = { ...producer, offsets: this.offsets, plannedAt: Date.now() };
+    return { place: this.planned, maxBytes: this.maxBytes };
+  }
+
+  async write(intent: Intent<Place>, records: readonly OutputRecord[]): Promise<Written> {
+    const { place } = intent;
+    const shares = this.shares.get(intent) ?? this.divide(intent, records);
+    this.shares.set(intent, shares);
+    await this.withLeaders(async (leaders) => {
+      const requests = partitionsByLeader(leaders).map(([leader, partitions]) => {
+        const open = shares.filter(
+          (share) => !share.outcome && partitions.includes(share.partition),
+        );
+        return this.send(open, place, leader, leaders);
       });
-    }
-    this.finished.delete(records);
-    return records.flatMap((record, index) => {
-      const reason = finished.get(record);
-      return reason ? [{ index, reason }] : [];
+      // Every broker is waited for even if one fails, so that we know what the others stored.
+      await Promise.allSettled(requests);
+      await Promise.all(requests);
     });
+    const stored = shares.flatMap(({ outcome }) => outcome?.stored ?? []);
+    if (place === this.planned && this.producer && stored.length === intent.keys.length) {
+      const sequences = [...place.sequences];
+      for (const { partition, sequence, keys } of shares)
+        sequences[partition] = sequence + keys.length;
+      this.producer = { ...this.producer, sequences };
+      this.planned = undefined;
+    }
+    return { stored, refused: shares.flatMap(({ outcome }) => outcome?.refused ?? []) };
   }
 
   close(): Promise<void> {
     this.cluster.close();
     return Promise.resolve();
+  }
+
+  private prepare(): Promise<ProducerId & { sequences: number[] }> {
+    const mayAskAgain = !!this.refusal && performance.now() - this.refusal.at > MINUTE;
+    const spent = this.producer?.sequences.some((sequence) => sequence > LAST_SEQUENCE);
+    if (this.planned || spent || (mayAskAgain && this.producer?.producerEpoch === -1)) {
+      this.producer = this.planned = undefined;
+    }
+    return this.withLeaders(async (leaders) => {
+      if (this.producer) return this.producer;
+      const granted =
+        !this.refusal || mayAskAgain
+          ? await this.cluster.newProducerId(leaders[0]!)
+          : NOT_IDEMPOTENT;
+      if (typeof granted === 'string') this.refusal = { reason: granted, at: performance.now() };
+      const id = typeof granted === 'string' ? NOT_IDEMPOTENT : granted;
+      return (this.producer = { ...id, sequences: [] });
+    });
+  }
+
+  /** By the number of partitions that the topic had when the place was planned. */
+  private divide({ place, keys }: Intent<Place>, records: readonly OutputRecord[]): Share[] {
+    const { producerId, producerEpoch, sequences, offsets } = place;
+    const shares = offsets.map((from, partition): Share => {
+      const sequence = producerEpoch === -1 ? -1 : (sequences[partition] ?? 0);
+      const inDoubt = place !== this.planned;
+      return {
+        producerId,
+        producerEpoch,
+        partition,
+        sequence,
+        from,
+        inDoubt,
+        keys: [],
+        records: [],
+      };
+    });
+    let next = 0;
+    for (const key of keys) {
+      const share = shares[partitionOf(key, shares.length)]!;
+      share.keys.push(key);
+      if (records[next]?.key === key) share.records.push(records[next++]!);
+    }
+    return shares.filter((share) => share.keys.length > 0);
   }
 
   /** Waits out a change of leaders, for as long as the time limit allows. */
@@ -72,38 +168,82 @@ export class Producer implements Output {
   }
 
   private async findLeaders(): Promise<Leaders> {
+    const { id } = this.cluster;
     const { leaders } = await this.cluster.describe();
-    if (leaders.length > 0) return leaders;
-    await this.cluster.createTopic(this.settings.partitions);
-    throw noLeaderYet();
+    // In another cluster, our producer id is somebody else's.
+    if (this.cluster.id !== id) this.producer = undefined;
+    if (leaders.length === 0) {
+      await this.cluster.createTopic(this.settings.partitions);
+      throw noLeaderYet();
+    }
+    this.offsets = await this.cluster.offsets(leaders, LATEST);
+    return leaders;
   }
 
-  private async send(records: OutputRecord[], leaders: Leaders, finished: Finished): Promise<void> {
-    const shares = leaders.map((): OutputRecord[] => []);
-    for (const record of records) shares[partitionOf(record.key, leaders.length)]!.push(record);
-    const requests = partitionsByLeader(leaders).map(async ([leader, partitions]) => {
-      const batches = partitions
-        .map((partition) => ({ partition, records: shares[partition]! }))
-        .filter((batch) => batch.records.length > 0);
-      if (batches.length === 0) return;
-      const outcomes = await this.cluster.broker(leader).produce(this.settings, batches);
-      for (const { partition, error } of outcomes) {
-        const share = shares[partition]!;
-        if (!error) for (const record of share) finished.set(record, undefined);
-        else if (!isTooLarge(error)) continue;
-        else if (share.length === 1) finished.set(share[0]!, this.refusal(share[0]!));
-        // The batch was over the topic's limit, so this never falls far below half of that limit.
-        else this.maxBytes = Math.min(this.maxBytes, batchRoom(records) / 2);
+  /** Gives each share its outcome, or rejects. */
+  private async send(
+    shares: Share[],
+    place: Place,
+    leader: string,
+    leaders: Leaders,
+  ): Promise<void> {
+    const lookUp = async (share: Share): Promise<string[]> =>
+      share.sequence === -1 ? [] : findStored(this.cluster, leaders, share);
+    if (Math.abs(Date.now() - place.plannedAt) > REMEMBERED_MS) {
+      for (const share of shares) {
+        const stored = await lookUp(share);
+        if (stored.length > 0) share.outcome = { stored, refused: [] };
       }
-      const failure = outcomes.find(({ error }) => error && !isTooLarge(error));
-      if (failure?.error) throw failure.error;
-    });
-    // Every broker is waited for even if one fails, so that we know what the others stored.
-    await Promise.allSettled(requests);
-    await Promise.all(requests);
+    }
+    const open = shares.filter(({ outcome }) => !outcome);
+    const wasInDoubt = new Set(open.filter(({ inDoubt }) => inDoubt));
+    for (const share of open) share.inDoubt = true;
+    const batches = open.filter(({ records }) => records.length > 0 && !records.some(isOversized));
+    const broker = this.cluster.broker(leader);
+    const answers = batches.length > 0 ? await broker.produce(this.settings, batches) : [];
+
+    let failure: Error | undefined;
+    for (const share of open) {
+      const { records, keys, sequence } = share;
+      const answer = answers.find(({ partition }) => partition === share.partition);
+      const error = answer?.error;
+      const tooLarge = error ? isTooLarge(error) : records.some(isOversized);
+      const outOfSequence = sequence !== -1 && isSequenceFault(error ?? {});
+      // A broker that finds fault with a new producer's first batch will take none.
+      const isFirst = sequence === 0 && !wasInDoubt.has(share);
+      const unwelcome =
+        (sequence !== -1 && refusesIdempotence(error ?? {})) || (outOfSequence && isFirst);
+      if (error && !tooLarge && !unwelcome && !outOfSequence) {
+        failure = error;
+        continue;
+      }
+      const accepted = answer && !error ? records.map(({ key }) => key) : [];
+      if (accepted.length > 0 && sequence !== -1 && place === this.planned)
+        this.refusal = undefined;
+      // Short of the whole share being taken, only the topic can tell what another attempt stored.
+      const certain = accepted.length === keys.length || (tooLarge && !wasInDoubt.has(share));
+      const found = certain ? [] : await lookUp(share);
+      share.outcome = { stored: found.length > 0 ? found : accepted, refused: [] };
+      if (share.outcome.stored.length > 0) continue;
+      if (unwelcome) this.refusal = { reason: explainAtLeastOnce(error), at: performance.now() };
+      else if (tooLarge) this.shrink(share, shares);
+    }
+    if (failure) throw failure;
   }
 
-  private refusal(record: OutputRecord): string {
+  /** A record that is too large alone is refused. Otherwise the next plans are for less. */
+  private shrink(share: Share, request: Share[]): void {
+    const [record, another] = share.records;
+    if (record && !another) {
+      share.outcome = { stored: [], refused: [{ key: record.key, reason: this.tooLarge(record) }] };
+      return;
+    }
+    // The batch was over the topic's limit, so this never falls far below half of that limit.
+    const sizes = request.flatMap(({ records }) => records.map(({ value }) => roomFor(value)));
+    this.maxBytes = Math.min(this.maxBytes, sizes.reduce((sum, size) => sum + size) / 2);
+  }
+
+  private tooLarge(record: OutputRecord): string {
     const remedy = isOversized(record)
       ? 'Records over 64 MB are never sent'
       : 'Raise its max.message.bytes';
@@ -114,13 +254,6 @@ export class Producer implements Output {
 
 function isOversized({ value }: OutputRecord): boolean {
   return roomFor(value) > MAX_RECORD_BYTES && joinPieces(value).length > MAX_RECORD_BYTES;
-}
-
-/** The first records that fit the limit together, and at least one. */
-function firstWithin(records: OutputRecord[], maxBytes: number): OutputRecord[] {
-  let bytes = 0;
-  const over = records.findIndex((record) => (bytes += batchRoom([record])) > maxBytes);
-  return over === -1 ? records : records.slice(0, Math.max(1, over));
 }
 
 const SEED = 0x9747b28c;

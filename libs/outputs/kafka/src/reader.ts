@@ -1,6 +1,13 @@
 import { SECOND, sleep, UserError } from '@amba/common';
 import type { Follower } from '@amba/ports';
-import { checkTopic, Cluster, EARLIEST, LATEST, partitionsByLeader } from './cluster.ts';
+import {
+  checkTopic,
+  Cluster,
+  EARLIEST,
+  LATEST,
+  partitionsByLeader,
+  type Leaders,
+} from './cluster.ts';
 import { errorType, explainAnswer } from './failures.ts';
 import type { KafkaConnection } from './settings.ts';
 
@@ -11,7 +18,9 @@ const LEADERS_MAX_AGE_MS = 30 * SECOND;
 
 interface Message {
   offset: string;
+  key: Buffer | null;
   value: Buffer | null;
+  batchContext?: { producerId: string };
   isControlRecord?: boolean;
 }
 
@@ -30,7 +39,7 @@ export async function followTopic(
   const waitMs = Math.min(FETCH_WAIT_MS, connection.timeoutMs / 2);
   /** The next offset to read in each partition. */
   let positions: (number | undefined)[] | undefined;
-  let leaders: string[] = [];
+  let leaders: Leaders = [];
   let locateAt = 0;
 
   async function read(): Promise<Message[]> {
@@ -75,6 +84,37 @@ export async function followTopic(
     signal.removeEventListener('abort', close);
     close();
   }
+}
+
+/**
+ * Which of the keys a producer has stored in a partition since the offset `from`. They came in one
+ * batch, so the search ends at the first. It finds none where we may not or cannot read.
+ */
+export async function findStored(
+  cluster: Cluster,
+  leaders: Leaders,
+  wanted: { partition: number; producerId: string; keys: string[]; from: number },
+): Promise<string[]> {
+  const { partition, producerId, from } = wanted;
+  const keys = new Set(wanted.keys);
+  const positions = await cluster.offsets(leaders, EARLIEST);
+  const end = (await cluster.offsets(leaders, LATEST))[partition]!;
+  // An offset beyond the end is one of an earlier topic of this name.
+  if (from <= end) positions[partition] = Math.max(from, positions[partition]!);
+  while (positions[partition]! < end) {
+    const messages = await fetchFrom(cluster, leaders[partition]!, [partition], positions, 0).catch(
+      (error: unknown) => {
+        if (explainAnswer(error, 'read', cluster.topic) instanceof UserError) return [];
+        throw error;
+      },
+    );
+    const found = messages
+      .filter(({ batchContext }) => batchContext?.producerId === producerId)
+      .map(({ key }) => String(key))
+      .filter((key) => keys.has(key));
+    if (found.length > 0 || messages.length === 0) return found;
+  }
+  return [];
 }
 
 /** The next messages of one leader's partitions. It moves `positions` past them. */

@@ -23,9 +23,19 @@ test.each(['none', 'gzip'])("kafkajs's own decoder and checksum agree (%s)", asy
   await fc.assert(
     fc.asyncProperty(batches, async (records) => {
       const memory = Buffer.alloc(batchRoom(records), 0xff);
-      const batch = await encodeBatch({ records }, codec, 1_800_000_000_000, memory);
+      const batch = await encodeBatch(
+        { records, producerId: '7', producerEpoch: 2, sequence: 5 },
+        codec,
+        1_800_000_000_000,
+        memory,
+      );
       expect(batch.readUInt32BE(17)).toBe(crc32C(batch.subarray(21)));
       const decoded = (await decodeBatch(new Decoder(batch))).records;
+      expect(decoded[0].batchContext).toMatchObject({
+        producerId: '7',
+        producerEpoch: 2,
+        firstSequence: 5,
+      });
       expect(decoded.map((r) => `${r.offset} ${r.timestamp} ${r.key} ${r.value}`)).toEqual(
         records.map((r, offset) => `${offset} 1800000000000 ${r.key} ${r.value}`),
       );

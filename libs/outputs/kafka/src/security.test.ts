@@ -5,7 +5,7 @@ import kafkajs from 'kafkajs';
 import Encoder from 'kafkajs/src/protocol/encoder.js';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { freePort } from '@amba/servers';
-import { selfSigned, readTopic, tempDir, testKafka, until } from '@amba/testing';
+import { selfSigned, readTopic, tempDir, testKafka, until, intend, writeAll } from '@amba/testing';
 import { Broker } from './broker.ts';
 import { checkTopic } from './cluster.ts';
 import { Producer } from './producer.ts';
@@ -103,7 +103,7 @@ test.each([
 ])('writes and follows over %s (%#)', async (listener, security) => {
   const connection = via(listener, security());
   const topic = randomUUID();
-  expect(await open(connection, topic).write(records)).toEqual([]);
+  expect(await writeAll(open(connection, topic), records)).toEqual([]);
   expect(await readTopic(address.PLAINTEXT, topic)).toMatchObject(records);
   const stop = new AbortController();
   const onRecord = (value) => {
@@ -119,7 +119,7 @@ test('writing goes on past the end of a login that the broker limits', async () 
   await producer.maintain();
   let written = 0;
   for (const endAt = Date.now() + 1500; Date.now() < endAt; written++) {
-    await producer.write([{ key: '1', value: 'a' }]);
+    await writeAll(producer, [{ key: '1', value: 'a' }]);
   }
   expect(await readTopic(address.PLAINTEXT, topic)).toHaveLength(written);
 });
@@ -159,7 +159,7 @@ test('a user who may only write is told what is missing, and loses nothing', asy
   const admin = new kafkajs.Kafka({ brokers: [address.PLAINTEXT], logLevel: 0 }).admin();
   onTestFinished(() => admin.disconnect());
   const producer = open(via('SASL_PLAINTEXT', { sasl: login('plain', 'writer') }), 'guarded');
-  const failure = () => producer.write(records).catch(({ message }) => message);
+  const failure = () => writeAll(producer, records).catch(({ message }) => message);
   expect(await failure()).toMatch(/write to the topic "guarded".*Grant/);
 
   const right = {
@@ -175,6 +175,14 @@ test('a user who may only write is told what is missing, and loses nothing', asy
   await until(async () => /create the topic "guarded".*Create it yourself/.test(await failure()));
 
   await admin.createTopics({ topics: [{ topic: 'guarded' }], waitForLeaders: false });
-  expect(await until(() => producer.write(records))).toEqual([]);
+  expect(await until(() => writeAll(producer, records))).toEqual([]);
   expect(await readTopic(address.PLAINTEXT, 'guarded')).toMatchObject(records);
+
+  // That right is enough for exactly once, also where the topic would be read if it could be.
+  expect((await producer.maintain()).atLeastOnce).toBeUndefined();
+  const intent = await intend(producer, records);
+  await producer.write(intent, records);
+  const old = { ...intent, place: { ...intent.place, plannedAt: 0 } };
+  expect((await producer.write(old, records)).stored).toEqual(['1']);
+  expect(await readTopic(address.PLAINTEXT, 'guarded')).toHaveLength(2);
 });

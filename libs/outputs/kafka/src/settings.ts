@@ -1,3 +1,4 @@
+import type { OutputContext } from '@amba/ports';
 import * as z from 'zod';
 
 export const kafkaSettings = z.preprocess(
@@ -19,6 +20,7 @@ export interface KafkaConnection {
   /** Each is "kafka:9092" or "[::1]:9092". */
   brokers: string[];
   timeoutMs: number;
+  onRequest?: OutputContext['onRequest'];
   /** Present when TLS is on. The values are PEM text. */
   tls?: { ca?: string; cert?: string; key?: string };
   sasl?: {
