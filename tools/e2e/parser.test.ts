@@ -199,3 +199,29 @@ it('imports at the pace of the parsers, and not as live tweets', async () => {
   });
   expect(written()).toHaveLength(12_000);
 });
+
+it('writes an import again only where the path has changed', async () => {
+  const { pipeline, written, arrived, reconfigure } = await scene({
+    settings: { outputs: { ids: idFile('ids'), moved: idFile('before') } },
+  });
+  writeFileSync(join(pipeline.folder, 'archive.jsonl'), `${tweet(1)}\n${tweet(2)}`);
+  await pipeline.run('parser');
+  await pipeline.command('import', 'archive.jsonl');
+  await arrived(['1', '2'], 'before');
+  reconfigure({ outputs: { ids: idFile('ids'), moved: idFile('after') } });
+  expect((await pipeline.command('restart', '--all')).code).toBe(0);
+  await pipeline.command('import', 'archive.jsonl');
+  await pipeline.until(({ backlog }) => backlog === 0);
+  expect(['ids', 'before', 'after'].map(written)).toEqual(Array(3).fill(['1', '2']));
+});
+
+it('delivers a live tweet whose tag holds half of a surrogate pair', async () => {
+  const { pipeline, client, written } = await scene();
+  await add(
+    client,
+    JSON.stringify({ data: { id: '1', text: '' }, matching_rules: [{ tag: 'a\ud83d' }] }),
+  );
+  await pipeline.run('parser');
+  const { matches } = await pipeline.until((now) => now.delivered === 1 && now);
+  expect([written(), matches]).toEqual([['1'], { 'a\ufffd': 1 }]);
+});
