@@ -40,7 +40,7 @@ export class Pipeline {
     redisUrl = variables.REDIS_URL,
   ) {
     this.configure(settings);
-    this.redis = new Connection({ redis: { ...this.config.redis, url: redisUrl } });
+    this.redis = new Connection({ redis: { timeout: this.config.redis.timeout, url: redisUrl } });
   }
 
   configure(settings: object): void {

@@ -15,7 +15,7 @@ const RIGS = {
     await x.addRules([{ value: 'cats' }]);
     const variables = { TWITTER_API_URL: x.url, TWITTER_BEARER_TOKEN: x.token };
     const settings = xSettings(parseConfig({ variables, settings: {}, origin: '', baseDir: '/' }));
-    const source = new XStream(settings, Date.now, console);
+    const source = new XStream(settings, console);
     return { source, live: true, start: () => x.sendLines(lines) };
   },
   async archives(lines) {

@@ -20,7 +20,7 @@ const END = START + 8 * HOUR;
 const nothing = async () => undefined;
 const now = () => Date.now();
 const log = { debug() {}, info() {}, warn() {}, error() {} };
-const leadership = () => new Leadership({ hold: async () => true });
+const leadership = () => new Leadership({ hold: async () => true, lengthMs: Infinity });
 const stored = { read: nothing, save: nothing };
 
 /** X fails in these ways in turn until the end of the outage, and then sends tweets. */
@@ -62,7 +62,7 @@ async function simulate(kinds) {
   const fetcher = new Fetcher(
     {
       ...{ queue, now, log, leadership: leadership(), storedPacing: stored },
-      ...{ readCoveredUntil: async () => START, beat: nothing },
+      ...{ readCoverage: async () => ({ until: START }), sourceTime: now, beat: nothing },
       source: failingSource(kinds, attemptsAt),
       rules: { sync: nothing, problem() {} },
     },
@@ -71,9 +71,9 @@ async function simulate(kinds) {
 
   async function observe() {
     const at = now();
-    const dueAt = at + Math.min(...loops.map(({ dueInMs }) => dueInMs));
+    const stuck = loops.some(({ dueInMs }) => dueInMs < 0);
     const activities = Object.entries({ fetcher: fetcher.activity, parser: {}, monitor: {} });
-    const heartbeats = activities.map(([id, own]) => ({ ...own, id, pid: 1, beatAt: at, dueAt }));
+    const heartbeats = activities.map(([id, own]) => ({ ...own, id, pid: 1, beatAt: at, stuck }));
     const workers = heartbeats.map(({ id }) => ({
       id,
       role: id,
@@ -102,7 +102,15 @@ async function simulate(kinds) {
   const orderRestart = async (id) => orders.push(id);
   const store = { observe, orderRestart, forgetWorkers: nothing, addSample: nothing };
   const watch = new Watch(
-    { store, alerting, now, log, leadership: leadership(), leaveMemo: nothing },
+    {
+      store,
+      alerting,
+      lossCheck: { check: async () => [] },
+      now,
+      log,
+      leadership: leadership(),
+      leaveMemo: nothing,
+    },
     config,
   );
   const filling = {

@@ -11,6 +11,8 @@ export interface Running {
   redisUrl?: string;
   brokers?: string;
   simulatorUrl?: string;
+  /** The demo's temporary data folder. */
+  dataDir?: string;
 }
 
 export type Mode = 'up' | 'demo';
@@ -55,7 +57,13 @@ export function upConfig({ overrides, redisUrl, brokers }: Running): Config {
 }
 
 /** Reads no `.env` and no settings file, so that synthetic tweets cannot reach a real output. */
-export function demoConfig({ overrides, redisUrl, brokers, simulatorUrl }: Running): Config {
+export function demoConfig({
+  overrides,
+  redisUrl,
+  brokers,
+  simulatorUrl,
+  dataDir,
+}: Running): Config {
   const harmless = ['MONITOR_HOST', 'MONITOR_PORT', 'LOG_LEVEL', 'AMBA_DATA_DIR', 'KAFKA_VERSION'];
   return parseConfig({
     variables: {
@@ -64,6 +72,7 @@ export function demoConfig({ overrides, redisUrl, brokers, simulatorUrl }: Runni
       TWITTER_API_URL: simulatorUrl,
       REDIS_URL: redisUrl,
       KAFKA_BROKERS: brokers,
+      ...(dataDir && { AMBA_DATA_DIR: dataDir }),
     },
     settings: { rules: [{ preset: 'publishers' }], ...overrides },
     origin: '',

@@ -30,6 +30,9 @@ const QUEUE_FULL: Trouble = {
   remedy: 'Bring Redis back, or give it more memory. Collection then resumes by itself.',
 };
 
+/** A stream that was ours this recently is taken to be ours still. */
+const TAKEOVER_MS = 5 * MINUTE;
+
 export interface FetcherPorts extends CommonPorts {
   source: Source;
   rules: RuleKeeper;
@@ -37,7 +40,11 @@ export interface FetcherPorts extends CommonPorts {
   leadership: Leadership;
   /** `request` stands for the token and fields that the back-off was earned with. */
   storedPacing: Document<Pacing & { request: string }>;
-  readCoveredUntil(): Promise<number | undefined>;
+  readCoverage(): Promise<{ until?: number; ended: boolean }>;
+  /** The time at the source, which coverage is measured in. */
+  sourceTime(): number;
+  /** Ends whatever stream the source counts for this account. */
+  endStreams(): Promise<unknown>;
   /** Sends a heartbeat ahead of its time. */
   beat(): void;
 }
@@ -86,9 +93,10 @@ export class Fetcher {
     // Someone who has mended the token or the fields should not sit out the old refusal's wait.
     const mended = saved?.trouble?.blocking && saved.request !== this.settings.request;
     const pacing = mended ? withoutBackOff(saved) : (saved ?? this.state.pacing);
-    const coveredUntil = await this.ports.readCoveredUntil();
+    const { until: coveredUntil, ended } = await this.ports.readCoverage();
+    const mayHaveOldStream = !ended && this.ports.sourceTime() - (coveredUntil ?? 0) < TAKEOVER_MS;
     queue.push({ cause: 'the fetcher crashed, was killed or lost its host', guessed: true });
-    await this.apply({ type: 'lease-won', pacing, coveredUntil });
+    await this.apply({ type: 'lease-won', pacing, coveredUntil, mayHaveOldStream });
   }
 
   async collect(loop: Loop): Promise<void> {
@@ -100,7 +108,8 @@ export class Fetcher {
       if (hasLease(this.state)) {
         loop.expect(MINUTE);
         await this.syncRules();
-        await this.apply({ type: 'checked', obstacle: this.pause() ?? this.ports.rules.obstacle });
+        const obstacle = this.pause() ?? this.ports.rules.obstacle;
+        await this.apply({ type: 'checked', obstacle, leaseLapsed: this.ports.leadership.lapsed });
       }
       const { phase } = this.state;
       const retryAt = 'retryAt' in phase ? phase.retryAt : undefined;
@@ -111,7 +120,7 @@ export class Fetcher {
   }
 
   private async connect(loop: Loop): Promise<void> {
-    const { source, queue, rules, log } = this.ports;
+    const { source, queue, rules, leadership, log } = this.ports;
     const { signal } = this.connection;
     const stepMs = this.settings.silenceLimit + this.settings.redisTimeout;
     loop.expect(stepMs);
@@ -126,9 +135,24 @@ export class Fetcher {
       if (!(failure instanceof SourceError)) throw failure;
       queue.push({ cause: failure.message });
       if (failure.kind === 'no-rules') rules.checkAgain();
-      await this.apply({ type: 'ended', failure });
+      await this.apply({ type: 'ended', failure, leaseLapsed: leadership.lapsed });
+      if (failure.kind === 'connection-limit') await this.endOldStream(loop);
       const waitMs = nextAttemptAt(this.state.pacing, this.settings.timeScale) - this.ports.now();
       log.warn({ ...failure.trouble, retryIn: duration(waitMs) }, 'no connection to X');
+    }
+  }
+
+  /** A fetcher that is cut off from Redis keeps its stream, though nothing that it hears is stored. */
+  private async endOldStream(loop: Loop): Promise<void> {
+    const { log, explain } = this.ports;
+    if (!this.state.mayHaveOldStream || !hasLease(this.state)) return;
+    loop.expect(MINUTE);
+    try {
+      await this.ports.endStreams();
+      log.warn({}, "ended the previous fetcher's stream");
+      await this.apply({ type: 'old-stream-ended' });
+    } catch (error) {
+      log.warn({ cause: explain(error) }, "cannot end the previous fetcher's stream");
     }
   }
 

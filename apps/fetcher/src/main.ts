@@ -3,7 +3,7 @@ import { xSettings } from '@amba/config';
 import type { Intake } from '@amba/ports';
 import { Connection, document, store } from '@amba/redis';
 import { runWorker } from '@amba/worker';
-import { XApi, XRuleKeeper, XStream } from '@amba/x';
+import { timeAtX, XApi, XRuleKeeper, XStream } from '@amba/x';
 import { Fetcher } from './fetcher.ts';
 import { IntakeQueue } from './intake-queue.ts';
 import { handInSavedLines, savedLinesFolder, saveLines } from './saved-lines.ts';
@@ -12,6 +12,7 @@ await runWorker(async (worker) => {
   const { config, common, log, redis, signal } = worker;
   const { checkEvery } = config.monitor;
   const x = xSettings(config);
+  const api = new XApi(x, signal);
   const request = hash('sha256', JSON.stringify([x.token, x.apiUrl, x.fields])).slice(0, 12);
   const limits = { ...config.fetcher, budget: config.budget, redisTimeout: config.redis.timeout };
 
@@ -22,12 +23,14 @@ await runWorker(async (worker) => {
   const fetcher = new Fetcher(
     {
       ...common,
-      source: new XStream(x, redis.now, log),
-      rules: new XRuleKeeper(new XApi(x, signal), log),
+      source: new XStream(x, log),
+      rules: new XRuleKeeper(api, log),
       queue,
       leadership,
       storedPacing: document(redis, 'pacing'),
-      readCoveredUntil: intake.readCoveredUntil,
+      readCoverage: intake.readCoverage,
+      sourceTime: timeAtX,
+      endStreams: () => api.endStreams(),
       beat: () => void worker.beat(),
     },
     { ...x, ...limits, checkEvery, request },

@@ -41,6 +41,19 @@ export function withoutBackOff({ attemptsAt }: Pacing): Pacing {
   return { ...FRESH_PACING, attemptsAt };
 }
 
+/** After the clock has stepped back, the waits start again from now instead of growing by the step. */
+export function withoutFuture(pacing: Pacing, now: number): Pacing {
+  const { attemptsAt, notBefore, failingSince } = pacing;
+  const stepMs = (attemptsAt.at(-1) ?? 0) - now;
+  if (stepMs < SECOND) return pacing;
+  return {
+    ...pacing,
+    attemptsAt: attemptsAt.map((at) => at - stepMs),
+    notBefore: notBefore - stepMs,
+    failingSince: failingSince && failingSince - stepMs,
+  };
+}
+
 export function afterFailure(pacing: Pacing, failure: SourceError, now: number, scale = 1): Pacing {
   const schedule = SCHEDULES[failure.kind];
   const earlier = pacing.streaks[schedule] ?? 0;

@@ -10,11 +10,12 @@ const read = { type: 'read' };
 const added = { type: 'rules-added' };
 const check = (kind) => ({ type: 'checked', obstacle: kind && { kind } });
 const ended = (kind) => ({ type: 'ended', failure: kind && new XError(kind) });
+const lapsed = (event) => ({ ...event, leaseLapsed: true });
 const streaming = [won, check(), read];
 
 /** A number among the events is that many seconds passing. */
 function after(events) {
-  let [state, now] = [{ phase: { state: 'starting' }, pacing: FRESH_PACING }, 1_000_000];
+  let [state, now] = [{ phase: { state: 'starting' }, pacing: FRESH_PACING }, 1e12];
   for (const event of events) {
     if (typeof event === 'number') now += event * 1000;
     else state = next(state, event, now, timing);
@@ -50,6 +51,11 @@ it.each([
   ['listens on through a brief reconnection', [...streaming, 20, read, ended('closed'), 9, check(), read], { listened: 29 }],
   ['listens anew after a long one', [...streaming, ended('closed'), 61, check(), read], { listened: 0 }],
   ['stays the spare when its old connection ends', [...streaming, lost, read, ended('closed')], { state: 'standby' }],
+  ['gives a spare time when its stream ends with the lease unconfirmed', [...streaming, lapsed(ended('closed')), lapsed(check())], { state: 'backing-off', waits: 30 }],
+  ['stops giving it once the lease is confirmed', [...streaming, lapsed(ended('closed')), 1, check()], { state: 'connecting' }],
+  ['stands by when the spare has the stream', [...streaming, lapsed(ended('closed')), 30, lapsed(check()), lapsed(ended('connection-limit'))], { state: 'standby' }],
+  ['waits no longer for a clock that stepped back', [won, check(), ended('server'), -3600, check()], { waits: 5 }],
+  ['listens anew after it has slept', [...streaming, 3600, read], { listened: 0 }],
 ])('%s', (_, events, expected) => {
   expect(after(events)).toMatchObject(expected);
 });

@@ -1,15 +1,19 @@
-import { MINUTE } from '@amba/common';
+import { MINUTE, SECOND } from '@amba/common';
 import type { SourceError, Trouble } from '@amba/ports';
 import {
   afterAttempt,
   afterFailure,
   nextAttemptAt,
   withoutBackOff,
+  withoutFuture,
   type Pacing,
 } from './pacing.ts';
 
 /** A connection has proved itself after this long. A 200 that closes at once proves nothing. */
 const STABLE_AFTER_MS = MINUTE;
+
+/** Longer than a spare needs to end the old stream and open its own. */
+const YIELD_MS = 30 * SECOND;
 
 export type Phase =
   /** It does not have the lease: it has not asked yet, or another fetcher holds it. */
@@ -30,16 +34,21 @@ export interface FetcherState {
   listeningSince?: number;
   /** From where the source may be asked to send again. */
   coveredUntil?: number;
+  /** The fetcher before this one was cut off or killed, and the source may still count its stream. */
+  mayHaveOldStream?: boolean;
+  /** When its connection ended while it could not renew its lease. */
+  yieldedAt?: number;
 }
 
 export type FetcherEvent =
-  | { type: 'lease-won'; pacing: Pacing; coveredUntil?: number }
+  | { type: 'lease-won'; pacing: Pacing; coveredUntil?: number; mayHaveOldStream?: boolean }
+  | { type: 'old-stream-ended' }
   | { type: 'lease-lost' }
   | { type: 'rules-added' }
   /** Comes again and again while there is no connection. */
-  | { type: 'checked'; obstacle?: Trouble }
+  | { type: 'checked'; obstacle?: Trouble; leaseLapsed?: boolean }
   | { type: 'read'; coveredUntil?: number }
-  | { type: 'ended'; failure?: SourceError };
+  | { type: 'ended'; failure?: SourceError; leaseLapsed?: boolean };
 
 export interface Timing {
   silenceLimit: number;
@@ -61,8 +70,12 @@ export function next(
   // A connection can end after its lease is lost, and must then change nothing.
   if (!hasLease(before) && event.type !== 'lease-won' && event.type !== 'lease-lost') return before;
   switch (event.type) {
-    case 'lease-won':
-      return { phase: { state: 'ready' }, pacing: event.pacing, coveredUntil: event.coveredUntil };
+    case 'lease-won': {
+      const { type, ...inherited } = event;
+      return { phase: { state: 'ready' }, ...inherited };
+    }
+    case 'old-stream-ended':
+      return { ...before, mayHaveOldStream: false };
     case 'lease-lost':
       return { ...before, phase: { state: 'standby' } };
     case 'rules-added':
@@ -70,38 +83,49 @@ export function next(
         ? { ...before, pacing: withoutBackOff(pacing) }
         : before;
     case 'checked':
-      return afterCheck(before, event.obstacle, now, timing);
-    case 'read': {
-      const heard = {
-        ...before,
-        lastByteAt: now,
-        coveredUntil: event.coveredUntil ?? before.coveredUntil,
-      };
-      if (phase.state === 'streaming') {
-        const stable = now - phase.connectedAt >= STABLE_AFTER_MS * timing.timeScale;
-        const mustReset = stable && pacing.failingSince !== undefined;
-        return mustReset ? { ...heard, pacing: withoutBackOff(pacing) } : heard;
-      }
-      const unbroken = now - (before.lastByteAt ?? -Infinity) <= 2 * timing.silenceLimit;
-      return {
-        ...heard,
-        phase: { state: 'streaming', connectedAt: now },
-        pacing: { ...pacing, trouble: undefined },
-        listeningSince: unbroken ? before.listeningSince : now,
-      };
-    }
+      return afterCheck(before, event, now, timing);
+    case 'read':
+      return afterRead(
+        { ...before, coveredUntil: event.coveredUntil ?? before.coveredUntil },
+        now,
+        timing,
+      );
     case 'ended': {
-      const paced = event.failure
-        ? afterFailure(pacing, event.failure, now, timing.timeScale)
-        : pacing;
-      return { ...before, phase: { state: 'ready' }, pacing: paced };
+      const { failure, leaseLapsed } = event;
+      // With the lease unconfirmed, an open stream shows that a spare has taken over.
+      if (leaseLapsed && failure?.kind === 'connection-limit')
+        return { ...before, phase: { state: 'standby' } };
+      return {
+        ...before,
+        phase: { state: 'ready' },
+        pacing: failure ? afterFailure(pacing, failure, now, timing.timeScale) : pacing,
+        yieldedAt: leaseLapsed && phase.state === 'streaming' ? now : undefined,
+      };
     }
   }
 }
 
+function afterRead(before: FetcherState, now: number, timing: Timing): FetcherState {
+  const { phase, pacing } = before;
+  const unbroken = Math.abs(now - (before.lastByteAt ?? -Infinity)) <= 2 * timing.silenceLimit;
+  const heard = {
+    ...before,
+    lastByteAt: now,
+    listeningSince: unbroken ? before.listeningSince : now,
+  };
+  if (phase.state !== 'streaming') {
+    const connected = { pacing: { ...pacing, trouble: undefined }, mayHaveOldStream: false };
+    return { ...heard, ...connected, phase: { state: 'streaming', connectedAt: now } };
+  }
+  const stable = Math.abs(now - phase.connectedAt) >= STABLE_AFTER_MS * timing.timeScale;
+  return stable && pacing.failingSince !== undefined
+    ? { ...heard, pacing: withoutBackOff(pacing) }
+    : heard;
+}
+
 function afterCheck(
   before: FetcherState,
-  obstacle: Trouble | undefined,
+  { obstacle, leaseLapsed }: { obstacle?: Trouble; leaseLapsed?: boolean },
   now: number,
   timing: Timing,
 ): FetcherState {
@@ -111,17 +135,18 @@ function afterCheck(
     const coveredUntil = obstacle.kind === 'budget' ? undefined : before.coveredUntil;
     return { ...before, phase: { state, trouble: obstacle }, coveredUntil };
   }
-  const { trouble } = before.pacing;
-  const retryAt = nextAttemptAt(before.pacing, timing.timeScale);
-  if (retryAt > now) {
+  const pacing = withoutFuture(before.pacing, now);
+  const { trouble } = pacing;
+  const yieldsUntil =
+    leaseLapsed && before.yieldedAt ? before.yieldedAt + YIELD_MS * timing.timeScale : 0;
+  const retryAt = Math.max(nextAttemptAt(pacing, timing.timeScale), yieldsUntil);
+  if (retryAt <= now) {
     return {
       ...before,
-      phase: { state: trouble?.blocking ? 'blocked' : 'backing-off', trouble, retryAt },
+      phase: { state: 'connecting', trouble },
+      pacing: afterAttempt(pacing, now),
     };
   }
-  return {
-    ...before,
-    phase: { state: 'connecting', trouble },
-    pacing: afterAttempt(before.pacing, now),
-  };
+  const state = trouble?.blocking ? 'blocked' : 'backing-off';
+  return { ...before, phase: { state, trouble, retryAt }, pacing };
 }

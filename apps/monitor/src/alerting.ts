@@ -5,6 +5,7 @@ import {
   compose,
   NO_INCIDENTS,
   type Alert,
+  type Incident,
   type Incidents,
   type Look,
   type Policy,
@@ -60,6 +61,12 @@ export class Alerting {
       unsent.push(...channels.map((channel) => ({ channel, alert })));
     }
     this.change({ incidents, unsent: unsent.slice(-MOST_UNSENT) });
+  }
+
+  /** Adds an incident that is already over to the history, and tells nobody. */
+  list(incident: Incident): void {
+    const { incidents } = this.state;
+    this.change({ incidents: { ...incidents, closed: [incident, ...incidents.closed] } });
   }
 
   /** Takes over what another monitor has stored, unless what we hold is newer. */

@@ -2,9 +2,11 @@ import { channelsOf, ping, send } from '@amba/alerts';
 import { xSettings } from '@amba/config';
 import { Connection, document, gapStore, store } from '@amba/redis';
 import { runWorker } from '@amba/worker';
-import { XApi } from '@amba/x';
+import { timeAtX, XApi } from '@amba/x';
 import { Alerting, type AlertState } from './alerting.ts';
 import { keepFillingGaps } from './gap-filling.ts';
+import { LossCheck } from './loss-check.ts';
+import { MemoryFile } from './memory-file.ts';
 import { keepPinging } from './ping.ts';
 import { serve } from './server.ts';
 import { UsageReader } from './usage.ts';
@@ -27,8 +29,11 @@ await runWorker(async (worker) => {
   const alerting = new Alerting({ ...common, ...sending }, monitor, memo.alerts);
   const leadership = worker.leadership('monitor');
   const leaveMemo = (memo: Memo): void => worker.tellSupervisor({ memo });
-  const watching = { ...common, store: store(redis), leadership, alerting, leaveMemo };
-  const watch = new Watch(watching, config, memo.contents);
+  const file = new MemoryFile(config, log);
+  const checking = { ...common, store: store(redis), save: file.save, sourceTime: timeAtX };
+  const lossCheck = new LossCheck(checking, memo.memory ?? file.read());
+  const watching = { ...common, store: store(redis), leadership, alerting, lossCheck, leaveMemo };
+  const watch = new Watch(watching, config);
   const leader = { ...common, leading: () => watch.leading };
   const usage =
     api && new UsageReader({ ...leader, api, stored: document(redis, 'usage') }, config);
@@ -45,7 +50,7 @@ await runWorker(async (worker) => {
   }
 
   // Pages of search results are large, and must not hold up the heartbeat's connection.
-  const gaps = gapStore(new Connection(config), worker.id);
+  const gaps = gapStore(new Connection(config), worker.id, timeAtX);
   const filling = { ...leader, ...store(redis), store: gaps, searcher: api };
   const pinging = { ping: () => ping(alerts.pingUrl ?? ''), well: () => watch.well };
   await Promise.all([
@@ -53,6 +58,7 @@ await runWorker(async (worker) => {
     ...channels.map((to) => alerting.keepSending(worker.loop(), to, () => watch.mayAlert)),
     alerts.pingUrl && keepPinging(worker.loop(), pinging, monitor),
     keepFillingGaps(worker.loop(), filling, config),
+    api && lossCheck.keepCorrecting(worker.loop(), () => api.usage(), monitor.checkEvery),
     usage?.keepReading(worker.loop()),
     serve({ ...common, view }, monitor, signal),
   ]);

@@ -1,22 +1,24 @@
 import { MINUTE } from '@amba/common';
 import type { Config } from '@amba/config';
-import { contentsOf, dataLoss, judgeWorkers, redisDown, statusOf } from '@amba/health';
-import type { Activity, Problem, RedisContents, Snapshot, Status, Verdict } from '@amba/health';
+import { judgeWorkers, redisDown, redisPause, statusOf } from '@amba/health';
+import type { Activity, Snapshot, Status, Verdict } from '@amba/health';
 import { RedisError, type Store } from '@amba/redis';
 import type { CommonPorts, Leadership, Loop } from '@amba/worker';
 import type { Alerting, AlertState } from './alerting.ts';
+import type { LossCheck, Memory } from './loss-check.ts';
 import type { View } from './view.ts';
 
 /** What the supervisor keeps for the next monitor, in case Redis cannot. */
 export interface Memo {
   alerts?: AlertState;
-  contents?: RedisContents;
+  memory?: Memory;
 }
 
 export interface WatchPorts extends CommonPorts {
-  store: Pick<Store, 'observe' | 'orderRestart' | 'forgetWorkers' | 'addGap' | 'addSample'>;
+  store: Pick<Store, 'observe' | 'orderRestart' | 'forgetWorkers' | 'addSample'>;
   leadership: Leadership;
   alerting: Alerting;
+  lossCheck: Pick<LossCheck, 'check' | 'memory'>;
   /** Also tells the supervisor that this monitor's loop is still turning. */
   leaveMemo(memo: Memo): void;
 }
@@ -36,7 +38,6 @@ export class Watch {
   constructor(
     private readonly ports: WatchPorts,
     private readonly settings: Pick<Config, 'monitor' | 'budget' | 'redis'>,
-    private contents?: RedisContents,
   ) {}
 
   get activity(): Activity {
@@ -82,28 +83,28 @@ export class Watch {
   }
 
   private async look(): Promise<void> {
-    const { store, leadership, alerting } = this.ports;
+    const { store, leadership, alerting, lossCheck } = this.ports;
     const policy = this.settings.monitor;
     const wasLeading = this.leading;
     const [leading, observation] = await Promise.all([leadership.renew(), store.observe()]);
     const { snapshot } = observation;
-    const unbroken = this.latest.status && snapshot.at - this.seenAt < policy.stallAfter / 2;
+    // A step of the clock, either way, is a break too.
+    const sinceMs = snapshot.at - this.seenAt;
+    const unbroken = this.latest.status && sinceMs >= 0 && sinceMs < policy.stallAfter / 2;
     if (!unbroken) this.watchingSince = snapshot.at;
     // After a break, such as a freeze of this process, another monitor may have had the lease.
     if (!(leading && wasLeading && unbroken)) await alerting.load();
+    if (leading) this.listPause(snapshot.at);
     this.stoodBy = !leading;
     this.seenAt = snapshot.at;
 
     const verdicts = judgeWorkers(snapshot, policy, this.watchingSince);
     const status = statusOf(observation, verdicts, this.settings);
     this.latest = { at: status.at, healthy: status.healthy, problems: status.problems, status };
-    if (leading) {
-      await this.act(snapshot, verdicts);
-      const problems = [...status.problems, ...(await this.noticeLoss(snapshot))];
-      alerting.consider({ ...status, now: status.at, problems });
-    }
-    this.contents = contentsOf(snapshot);
-    if (leading) await Promise.all([alerting.save(), this.sample(status)]);
+    const losses = await lossCheck.check(observation, leading);
+    if (!leading) return;
+    alerting.consider({ ...status, now: status.at, problems: [...status.problems, ...losses] });
+    await Promise.all([this.act(snapshot, verdicts), alerting.save(), this.sample(status)]);
   }
 
   private async act({ corrupt }: Snapshot, verdicts: Verdict[]): Promise<void> {
@@ -117,21 +118,26 @@ export class Watch {
     await store.forgetWorkers([...gone, ...corrupt]);
   }
 
-  private async noticeLoss({ at, createdAt }: Snapshot): Promise<Problem[]> {
-    const { contents } = this;
-    if (!contents || contents.createdAt === createdAt) return [];
-    const gap = { startAt: contents.safeUntil, endAt: at, cause: 'Redis lost its data' };
-    await this.ports.store.addGap(gap);
-    return [dataLoss(contents)];
+  /** Lists an outage that lasted as long as a worker may be silent, and yet raised no alarm. */
+  private listPause(at: number): void {
+    const { alerting } = this.ports;
+    const [down] = this.latest.status ? [] : this.latest.problems;
+    const lengthMs = at - this.seenAt;
+    if (!down || !this.seenAt || lengthMs < this.settings.monitor.stallAfter) return;
+    if (alerting.state.incidents.open.some(({ key }) => key === down.key)) return;
+    alerting.list({ ...redisPause(down, lengthMs), openedAt: this.seenAt, closedAt: at });
   }
 
   private async sample({ at, delivered, backlog }: Status): Promise<void> {
-    if (at - this.sampledAt < 2.5 * this.settings.monitor.checkEvery) return;
+    if (Math.abs(at - this.sampledAt) < 2.5 * this.settings.monitor.checkEvery) return;
     this.sampledAt = at;
     await this.ports.store.addSample({ at, delivered, backlog });
   }
 
   private leaveMemo(): void {
-    this.ports.leaveMemo({ alerts: this.ports.alerting.state, contents: this.contents });
+    this.ports.leaveMemo({
+      alerts: this.ports.alerting.state,
+      memory: this.ports.lossCheck.memory,
+    });
   }
 }

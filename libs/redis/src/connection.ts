@@ -1,5 +1,5 @@
-import { describeError, UserError } from '@amba/common';
-import { Redis } from 'ioredis';
+import { describeError, SECOND, UserError } from '@amba/common';
+import { Redis, type RedisOptions } from 'ioredis';
 
 export type Argument = string | number | Buffer;
 
@@ -14,7 +14,14 @@ export class RedisError extends UserError {
 }
 
 export interface RedisSettings {
-  redis: { url?: string; ca?: string; timeout: number };
+  redis: {
+    url?: string;
+    ca?: string;
+    timeout: number;
+    /** With these, the URL's host is the name under which they know the primary. */
+    sentinels?: string[];
+    sentinelPassword?: string;
+  };
 }
 
 /**
@@ -38,8 +45,14 @@ ${source}`;
 const WRITE = lua(`
 for _, command in ipairs(cjson.decode(ARGV[1])) do redis.call(unpack(command)) end`);
 
-/** A process talks to one Redis, so what one connection learns of its clock holds for all. */
-let clockOffsetMs = 0;
+/** The error codes of a server that has stopped being the primary. */
+const DEMOTED = /^(READONLY|UNBLOCKED|MASTERDOWN) /;
+
+/**
+ * From the monotonic clock to Redis's. A process talks to one Redis, so what one connection learns
+ * holds for all.
+ */
+let clockOffsetMs = performance.timeOrigin;
 
 /** One connection to Redis. Every call ends by a deadline, and none is repeated behind our back. */
 export class Connection {
@@ -54,6 +67,7 @@ export class Connection {
         'REDIS_URL is not set, and no "amba-twitter up" or "demo" is running in this folder.',
       );
     }
+    const tls = url.startsWith('rediss:') ? { ca: redis.ca } : undefined;
     this.client = new Redis(url, {
       protocol: 2,
       lazyConnect: true,
@@ -67,7 +81,10 @@ export class Connection {
       // The first replaces a socket that has gone silent; the second settles the call.
       socketTimeout: redis.timeout + blockMs,
       commandTimeout: redis.timeout + blockMs,
-      ...(url.startsWith('rediss:') && { tls: { ca: redis.ca } }),
+      // A new connection finds the new primary, by its name, a proxy or the sentinels.
+      reconnectOnError: ({ message }) => DEMOTED.test(message),
+      tls,
+      ...(redis.sentinels && throughSentinels({ redis }, new URL(url).hostname, tls)),
     });
     this.client.on('error', (error) => (this.socketError = error));
     this.client.on('ready', () => (this.socketError = undefined));
@@ -77,9 +94,10 @@ export class Connection {
     try {
       return await command(this.client);
     } catch (error) {
-      const { host, port } = this.client.options;
+      const { host, port, name } = this.client.options;
+      const server = name ? `"${name}" of the sentinels` : `at ${host}:${port}`;
       const [kind, cause] = this.explain(error);
-      throw new RedisError(`Redis at ${host}:${port}: ${cause}`, kind);
+      throw new RedisError(`Redis ${server}: ${cause}`, kind);
     }
   }
 
@@ -93,14 +111,16 @@ export class Connection {
   }
 
   /** The time on Redis's clock, which all workers share, as of the last `setClock`. */
-  readonly now = (): number => Date.now() + clockOffsetMs;
+  readonly now = (): number => Math.round(performance.now() + clockOffsetMs);
 
-  setClock(redisTime: number): void {
-    clockOffsetMs = redisTime - Date.now();
+  /** `askedAt` is when the request left, on the monotonic clock. A slow answer is out of date. */
+  setClock(redisTime: number, askedAt: number): void {
+    if (performance.now() - askedAt < SECOND) clockOffsetMs = redisTime - performance.now();
   }
 
   async syncClock(): Promise<void> {
-    this.setClock(await this.script<number>(lua('return now')));
+    const askedAt = performance.now();
+    this.setClock(await this.script<number>(lua('return now')), askedAt);
   }
 
   close(): void {
@@ -113,6 +133,7 @@ export class Connection {
       const reply = describeError(previousErrors?.[0] ?? error);
       // Older servers cannot read the first line of our scripts.
       if (reply.includes("near '#'")) return ['refused', 'version 7.0 or later is needed'];
+      if (DEMOTED.test(reply)) return ['unreachable', `it is not the primary (${reply})`];
       // A reply begins with Redis's error code.
       return [reply.startsWith('OOM ') ? 'full' : 'refused', reply];
     }
@@ -120,6 +141,27 @@ export class Connection {
     const lost = name === 'MaxRetriesPerRequestError' && 'the connection was lost';
     return ['unreachable', describeError(this.socketError ?? (lost || error))];
   }
+}
+
+function throughSentinels(
+  { redis }: RedisSettings,
+  name: string,
+  tls: RedisOptions['sentinelTLS'],
+): RedisOptions {
+  const addresses = (redis.sentinels ?? []).map((address) => new URL(`redis://${address}`));
+  return {
+    name,
+    sentinels: addresses.map(({ hostname, port }) => ({
+      host: hostname.replace(/[[\]]/g, ''),
+      port: Number(port),
+    })),
+    sentinelPassword: redis.sentinelPassword,
+    sentinelCommandTimeout: redis.timeout,
+    sentinelTLS: tls,
+    enableTLSForSentinelMode: tls !== undefined,
+    // An old primary that is cut off from the sentinels goes on taking writes, which it later drops.
+    failoverDetector: true,
+  };
 }
 
 /** For commands: opens a connection, uses it and closes it. */

@@ -59,6 +59,8 @@ export async function noteCause(redis: Connection, why: GapCause): Promise<void>
   await redis.script(NOTE_CAUSE, [why.cause, String(why.guessed), String(why.forBudget)]);
 }
 
-export async function readCoveredUntil(redis: Connection): Promise<number | undefined> {
-  return Number(await redis.run((client) => client.hget(KEYS.coverage, 'until'))) || undefined;
+/** How far the stream is covered, and whether its last reader has said why it stopped. */
+export async function readCoverage(redis: Connection): Promise<{ until?: number; ended: boolean }> {
+  const [until, cause] = await redis.run((client) => client.hmget(KEYS.coverage, 'until', 'cause'));
+  return { until: Number(until) || undefined, ended: cause !== null };
 }

@@ -1,4 +1,4 @@
-export { Connection, RedisError, withRedis } from './connection.ts';
+export { Connection, RedisError, withRedis, type RedisSettings } from './connection.ts';
 export * from './dead-letters.ts';
 export * from './documents.ts';
 export { append } from './entries.ts';

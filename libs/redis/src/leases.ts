@@ -4,7 +4,11 @@ import { KEYS } from './keys.ts';
 
 const HOLD = lua(`
 local holder = redis.call('GET', ARGV[1])
-if holder and holder ~= ARGV[2] then return 0 end
+if holder and holder ~= ARGV[2] then
+  -- A clock that stepped back would keep a dead holder's lease for that much longer.
+  if redis.call('PTTL', ARGV[1]) > 2 * ARGV[3] then redis.call('PEXPIRE', ARGV[1], ARGV[3]) end
+  return 0
+end
 redis.call('SET', ARGV[1], ARGV[2], 'PX', ARGV[3])
 return 1`);
 

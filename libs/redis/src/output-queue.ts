@@ -147,7 +147,7 @@ local output, me, goneAfterMs, rescued = ARGV[1], ARGV[2], tonumber(ARGV[3]), 0
 for _, list in ipairs(redis.call('XINFO', 'CONSUMERS', '${KEYS.lines}', output)) do
   local name = record(list).name
   local beatAt = string.match(redis.call('HGET', '${KEYS.heartbeats}', name) or '', '"beatAt":(%d+)')
-  if name ~= me and now - (beatAt or 0) > goneAfterMs then
+  if name ~= me and math.abs(now - (beatAt or 0)) > goneAfterMs then
     local pending = redis.call('XPENDING', '${KEYS.lines}', output, '-', '+', ${ALL}, name)
     for _, entry in ipairs(pending) do
       redis.call('XCLAIM', '${KEYS.lines}', output, me, 0, entry[1], 'JUSTID')

@@ -98,7 +98,7 @@ describe('the stream', () => {
     await add('1');
     await call('CONFIG', 'SET', 'maxmemory', 1);
     await expect(add('2')).rejects.toMatchObject({ kind: 'full' });
-    await store.sendHeartbeat(redis, { id: 'me', dueAt: 1 });
+    await store.sendHeartbeat(redis, { id: 'me', pid: 1 });
     const entries = await queue().take(1);
     const tweets = [{ key: '1', entryId: entries[0].id }];
     expect(await queue().claim({ id: 'c', entries, tweets, stored: [] }, 9)).toEqual(new Set());
@@ -155,7 +155,7 @@ describe('an output', () => {
       await add(consumer);
       await queue('a', consumer).take(1);
     }
-    await store.sendHeartbeat(redis, { id: 'live', dueAt: 1 });
+    await store.sendHeartbeat(redis, { id: 'live', pid: 1 });
     const mine = queue();
     expect(await mine.rescue(60_000)).toBe(1);
     expect(texts(await mine.take(1))).toEqual(['dead']);

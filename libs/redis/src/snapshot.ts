@@ -49,17 +49,19 @@ export async function observe(redis: Connection): Promise<Observation> {
 }
 
 export async function readSnapshot(redis: Connection): Promise<Snapshot> {
+  const askedAt = performance.now();
   const reply = JSON.parse(await redis.script(READ, periods(redis.now()))) as Reply;
   const { at, totals, coverage, received, deadLetters } = reply;
-  redis.setClock(at);
+  redis.setClock(at, askedAt);
   const lines = Number(totals.lines ?? 0);
   const names = Object.keys(reply.outputs).sort();
   const outputs = names.map((name) => outputState(name, reply.outputs[name]!, lines));
   const workers = readable<WorkerRecord>(reply.workers, ({ history }) => Array.isArray(history));
-  const heartbeats = readable<Heartbeat>(reply.heartbeats, ({ dueAt }) => dueAt > 0);
+  const heartbeats = readable<Heartbeat>(reply.heartbeats, ({ pid }) => pid > 0);
   return {
     at,
     createdAt: Number(totals.createdAt),
+    looks: Number(totals.looks ?? 0),
     workers: workers.records.sort((a, b) => (a.id < b.id ? -1 : 1)),
     heartbeats: heartbeats.records,
     corrupt: [...workers.corrupt, ...heartbeats.corrupt],
@@ -121,4 +123,8 @@ export async function waitForRoom(
     await onWait(snapshot);
     await sleep(pauseMs, signal);
   }
+}
+
+export async function countLook(redis: Connection): Promise<void> {
+  await redis.write(['HINCRBY', KEYS.totals, 'looks', 1]);
 }

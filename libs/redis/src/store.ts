@@ -2,16 +2,24 @@ import { MINUTE } from '@amba/common';
 import type { GapStore } from '@amba/gaps';
 import type { Connection } from './connection.ts';
 import { append } from './entries.ts';
-import { addGap, noteCause, readCoveredUntil, readGaps, readNewGaps, saveGap } from './gaps.ts';
+import { addGap, noteCause, readCoverage, readGaps, readNewGaps, saveGap } from './gaps.ts';
 import { lease } from './leases.ts';
-import { readReceived } from './received.ts';
+import { raiseReceived, readReceived } from './received.ts';
 import { addSample, readSamples } from './samples.ts';
-import { observe, waitForRoom } from './snapshot.ts';
+import { countLook, observe, waitForRoom } from './snapshot.ts';
 import { forgetWorkers, orderRestart } from './workers.ts';
 
-const INTAKE = { append, noteCause, readCoveredUntil, readReceived, waitForRoom };
+const INTAKE = { append, noteCause, readCoverage, readReceived, waitForRoom };
 const GAPS = { addGap, readGaps, readNewGaps, saveGap };
-const WATCHING = { observe, orderRestart, forgetWorkers, addSample, readSamples };
+const WATCHING = {
+  observe,
+  countLook,
+  raiseReceived,
+  orderRestart,
+  forgetWorkers,
+  addSample,
+  readSamples,
+};
 const ALL = { ...INTAKE, ...GAPS, ...WATCHING };
 
 type Bound<Call> = Call extends (redis: Connection, ...rest: infer Rest) => infer Result
@@ -25,8 +33,8 @@ export function store(redis: Connection): Store {
   return Object.fromEntries(calls.map(([name, call]) => [name, call.bind(null, redis)])) as Store;
 }
 
-/** `holder` names whoever fills the gaps. */
-export function gapStore(redis: Connection, holder: string): GapStore {
+/** `holder` names whoever fills the gaps. Gaps are on the source's clock, which `now` reads. */
+export function gapStore(redis: Connection, holder: string, now: () => number): GapStore {
   const leaseOf: GapStore['leaseOf'] = (gapId) => lease(redis, `gap:${gapId}`, holder, MINUTE);
-  return { ...store(redis), now: redis.now, leaseOf };
+  return { ...store(redis), now, leaseOf };
 }

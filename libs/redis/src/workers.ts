@@ -21,8 +21,9 @@ async function beat(
   records: { id: string }[],
 ): Promise<(string | null)[]> {
   const pairs = records.flatMap((record) => [record.id, JSON.stringify(record)]);
+  const askedAt = performance.now();
   const [now, orders] = await redis.script<[number, (string | null)[]]>(BEAT, [key, ...pairs]);
-  redis.setClock(now);
+  redis.setClock(now, askedAt);
   return orders;
 }
 

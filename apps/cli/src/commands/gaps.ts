@@ -13,7 +13,7 @@ import {
 } from '@amba/gaps';
 import { judgeWorkers, openGap } from '@amba/health';
 import { gapStore, readAllGaps, readSnapshot, withRedis } from '@amba/redis';
-import { XApi } from '@amba/x';
+import { timeAtX, XApi } from '@amba/x';
 import { stringify } from 'csv-stringify/sync';
 import { targetConfig, type TargetFlags } from '../running.ts';
 import { confirm, plain, print, stopSignal, table } from '../terminal.ts';
@@ -63,13 +63,16 @@ export async function fill(
     await confirm('Search now?', flags);
 
     const signal = stopSignal();
-    const [store, searcher] = [gapStore(redis, randomUUID()), new XApi(xSettings(config), signal)];
+    const [store, searcher] = [
+      gapStore(redis, randomUUID(), timeAtX),
+      new XApi(xSettings(config), signal),
+    ];
     const filler = { settings: config, store, searcher, signal, pause: showing(signal) };
     let complete = true;
     for (const gap of gaps) {
       // Even a short gap takes half a minute, which in silence looks like a hang.
       console.error(`Gap ${gap.id}: searching, at the pace that X allows`);
-      await sleep(searchableAt(gap, config) - redis.now(), signal);
+      await sleep(searchableAt(gap, config) - timeAtX(), signal);
       const filled = await fillGap(filler, gap.id, (gap.search?.found ?? 0) + flags.limit);
       if (signal.aborted) throw new UserError('Stopped. "gaps fill" goes on from here.');
       const view = filled && viewGap(filled, redis.now());

@@ -50,6 +50,7 @@ const DEMO: Setting = {
     console.error(DEMO_BANNER);
     const folder = mkdtempSync(join(tmpdir(), 'amba-twitter-demo-'));
     onExit(() => rmSync(folder, { recursive: true, force: true }));
+    running.dataDir = folder;
     const simulator = forkProgram('simulator', ['--port=0', '--rate=3']);
     onExit(() => killProgram(simulator));
     running.simulatorUrl = ((await once(simulator, 'message')) as [{ url: string }])[0].url;

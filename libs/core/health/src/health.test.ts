@@ -37,7 +37,6 @@ function scene({ workers = {}, output, server, usage, ...rest } = {}) {
       id,
       pid: 7,
       beatAt: ago(1),
-      dueAt: ago(-9),
       ...WELL[role],
       ...change.heartbeat,
     };
@@ -87,7 +86,14 @@ it.each([
   ['all is well', {}, [], []],
   ['a frozen replica', worker('parser-2', silent), ['parser-2:stall'], ['worker:parser-2']],
   ['a late heartbeat', worker('parser', { beatAt: ago(14) }), [], []],
-  ['a stuck loop', worker('fetcher', { dueAt: ago(2) }), ['fetcher:stall'], ['worker:fetcher']],
+  [
+    'a frozen worker whose last heartbeat is from before the clock stepped back',
+    worker('fetcher', { beatAt: ago(-3600) }),
+    ['fetcher:stall'],
+    ['worker:fetcher', 'escalated:fetcher'],
+  ],
+  ['a log that cannot be written', worker('parser', {}, { logProblem: 'ENOSPC' }), [], ['log']],
+  ['a stuck loop', worker('fetcher', { stuck: true }), ['fetcher:stall'], ['worker:fetcher']],
   ['a slow start', worker('parser', { pid: 6 }, { startedAt: ago(14) }), [], []],
   ['no progress', { ...waiting, ...worker('parser', still) }, ['parser:stall'], ['worker:parser']],
   ['an idle parser', worker('parser', still), [], []],

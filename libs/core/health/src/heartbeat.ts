@@ -23,6 +23,8 @@ export interface WorkerRecord {
   history: Restart[];
   /** Why this process runs on an earlier configuration. */
   configProblem?: string;
+  /** Why its supervisor's log cannot be written. */
+  logProblem?: string;
   beatAt: number;
 }
 
@@ -70,8 +72,10 @@ export interface Heartbeat extends Activity {
   id: string;
   pid: number;
   beatAt: number;
-  /** By when the slowest of its loops should finish its current step. */
-  dueAt: number;
+  /** One of its loops has taken longer over a step than it said that it would. */
+  stuck?: boolean;
+  /** Why its log cannot be written. */
+  logProblem?: string;
 }
 
 export interface Order extends Omit<Restart, 'at'> {

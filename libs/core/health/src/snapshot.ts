@@ -17,6 +17,8 @@ export interface Snapshot {
   at: number;
   /** When this Redis was first used. A change means that it lost its data. */
   createdAt: number;
+  /** Counts the active monitor's looks. A fall means that Redis went back to an earlier state. */
+  looks: number;
   workers: WorkerRecord[];
   heartbeats: Heartbeat[];
   /** The ids of workers whose records cannot be read. */

@@ -34,7 +34,7 @@ function problemsOf(verdict: Verdict, policy: Policy, now: number): Problem[] {
   // A supervisor can replace a crashed worker between two looks, so its history is read too.
   const last = failuresIn(record.history, policy, now).at(-1);
   const failing = health === 'stalled' || health === 'down';
-  const justFailed = last !== undefined && now - record.startedAt < policy.stallAfter;
+  const justFailed = last !== undefined && Math.abs(now - record.startedAt) < policy.stallAfter;
   return [
     ...when(failing || (justFailed && last === record.history.at(-1)), () => ({
       key: `worker:${id}`,
@@ -75,6 +75,14 @@ function problemsOf(verdict: Verdict, policy: Policy, now: number): Problem[] {
       detail: record.configProblem ?? '',
       remedy:
         'Correct it and run "amba-twitter restart --all". To gain a local Kafka, start "up" anew.',
+    })),
+    ...when(record.logProblem ?? heartbeat?.logProblem, () => ({
+      key: 'log',
+      level: 'warning',
+      title: 'The log cannot be written',
+      detail: `${record.id} on ${record.host} says: ${record.logProblem ?? heartbeat?.logProblem}.`,
+      remedy:
+        'Free some space on the disk that holds the log. Collection goes on, but log lines are lost.',
     })),
     ...when(heartbeat?.alertsProblem, () => ({
       key: 'alerts',

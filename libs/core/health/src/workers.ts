@@ -53,10 +53,13 @@ function judge(
     ({ id, pid }) => id === record.id && pid === record.pid,
   );
   const worker = { record, heartbeat };
-  const silentMs = now - Math.max(heartbeat?.beatAt ?? record.startedAt, watchingSince);
+  // A time far ahead was taken before the clock stepped back, and shows no sign of life since.
+  const past = (at: number): number => (at > now + policy.stallAfter ? watchingSince : at);
+  const silentMs = now - Math.max(past(heartbeat?.beatAt ?? record.startedAt), watchingSince);
+  const unsupervisedMs = now - past(record.beatAt);
   const silent = silentMs > policy.stallAfter;
-  if (silent && now - record.beatAt > policy.stallAfter / 2) {
-    const reason = `it and its supervisor have been silent for ${duration(now - record.beatAt)}`;
+  if (silent && unsupervisedMs > policy.stallAfter / 2) {
+    const reason = `it and its supervisor have been silent for ${duration(unsupervisedMs)}`;
     return { ...worker, health: 'lost', reason };
   }
 
@@ -75,7 +78,7 @@ function judge(
     : heartbeat && stallOf(heartbeat, snapshot, policy, watchingSince);
   if (!reason) return { ...worker, ...quietOf(record, heartbeat, snapshot, policy) };
 
-  const resting = spent && now - (last?.at ?? 0) < policy.slowRestartEvery;
+  const resting = spent && Math.abs(now - (last?.at ?? 0)) < policy.slowRestartEvery;
   const survivedOrder = silentMs > 2 * policy.stallAfter + policy.killAfter;
   const helpless = (last && !heartbeat) || survivedOrder;
   return {
@@ -93,7 +96,7 @@ function stallOf(
   policy: Policy,
   watchingSince: number,
 ): string | undefined {
-  if (heartbeat.beatAt > heartbeat.dueAt) return 'it beats, but its loop is stuck';
+  if (heartbeat.stuck) return 'it beats, but its loop is stuck';
   for (const { name, backlog } of snapshot.outputs) {
     const output = heartbeat.outputs?.[name];
     if (!output || output.failure || backlog === 0) continue;
@@ -117,7 +120,10 @@ function quietOf(
   const tries = record.history.filter(
     ({ kind, at }) => kind === 'quiet' && at > lastTweetAt,
   ).length;
-  const quietMs = heartbeat.beatAt - Math.max(lastTweetAt, heartbeat.listeningSince ?? now);
+  const tweetAt = lastTweetAt > now + policy.stallAfter ? 0 : lastTweetAt;
+  // Up to the last byte, since a fetcher that has just woken has not been listening.
+  const heardAt = Math.min(heartbeat.lastByteAt ?? now, heartbeat.beatAt);
+  const quietMs = heardAt - Math.max(tweetAt, heartbeat.listeningSince ?? now);
   if (tries === 0 && quietMs < policy.quietAfter) return { health: 'well' };
   const reason = `X sends keep-alives, but no tweet for ${duration(lastTweetAt ? now - lastTweetAt : quietMs)}`;
   const due = quietMs >= Math.min(policy.quietAfter * 2 ** tries, LONGEST_QUIET_WAIT_MS);
@@ -131,7 +137,8 @@ function quietOf(
 /** The restarts that count against a worker's budget. */
 export function failuresIn(history: Restart[], policy: Policy, now: number): Restart[] {
   return history.filter(
-    ({ kind, at }) => (kind === 'crash' || kind === 'stall') && now - at < policy.restartWindow,
+    ({ kind, at }) =>
+      (kind === 'crash' || kind === 'stall') && Math.abs(now - at) < policy.restartWindow,
   );
 }
 

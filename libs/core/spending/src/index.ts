@@ -1,2 +1,3 @@
 export * from './budget.ts';
+export * from './correction.ts';
 export * from './usage.ts';

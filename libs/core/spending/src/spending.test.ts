@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { budgetLeft, viewUsage } from './index.ts';
+import { billedBetween, budgetLeft, countsAfter, viewUsage } from './index.ts';
 
 it('leaves the smaller of the two budgets', () => {
   const received = { today: 40, thisMonth: 970 };
@@ -19,4 +19,17 @@ it.each([
     resetAt: Date.parse(reset),
     exhaustedAt: exhausted && Date.parse(exhausted),
   });
+});
+
+it.each([
+  ['the same day', '2027-01-20T06:00Z', { today: 1010, thisMonth: 1500 }],
+  ['the day before', '2027-01-19T12:00Z', { today: 500, thisMonth: 1500 }],
+  ['the month before', '2026-12-12T12:00Z', { today: 13, thisMonth: 500 }],
+])('shares out what X billed since counts of %s', (_, time, expected) => {
+  const earlier = { at: Date.parse(time), received: { today: 10, thisMonth: 500 } };
+  expect(countsAfter(earlier, 1000, Date.parse('2027-01-20T12:00Z'))).toEqual(expected);
+});
+
+it("counts from zero after X's reset", () => {
+  expect([billedBetween(100, 130), billedBetween(100, 30)]).toEqual([30, 30]);
 });

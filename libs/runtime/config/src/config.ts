@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { UserError } from '@amba/common';
 import type { KafkaConnection } from '@amba/outputs';
+import type { RedisSettings } from '@amba/redis';
 import * as z from 'zod';
 // Not as z.core.toDotPath, which puts all of zod's translations into the bundle.
 import { toDotPath } from 'zod/v4/core';
@@ -11,7 +12,7 @@ import { settingsSchema, type Settings } from './settings.ts';
 /** Everything a worker needs, as plain JSON, so that its supervisor can hand it over. */
 export interface Config extends Omit<Settings, 'kafka'> {
   x: Settings['x'] & { token?: string; apiUrl: string; proxyUrl?: string };
-  redis: Settings['redis'] & { url?: string; ca?: string };
+  redis: Settings['redis'] & RedisSettings['redis'];
   kafka: KafkaConnection;
   monitor: Settings['monitor'] & { host: string; port: number };
   alerts: { smtpUrl?: string; to?: string; from?: string; webhookUrl?: string; pingUrl?: string };
@@ -52,6 +53,9 @@ function conflicts(variables: Environment, settings: Settings, baseDir: string):
   const faults = COMPANIONS.filter(([one, other]) => !variables[one] !== !variables[other]).map(
     (pair) => `${pair.join(' and ')}: set both or neither`,
   );
+  if (variables.REDIS_SENTINELS && !variables.REDIS_URL) {
+    faults.push("REDIS_SENTINELS: needs REDIS_URL with the primary's name, as in redis://mymaster");
+  }
   const { hostname } = new URL(variables.TWITTER_API_URL);
   if (settings.x.timeScale !== 1 && !['127.0.0.1', 'localhost', '[::1]'].includes(hostname)) {
     faults.push('x.timeScale: shortens the waits that X asks for, so it needs a local simulator');
@@ -86,7 +90,13 @@ function assemble(env: Environment, settings: Settings, baseDir: string): Config
       apiUrl: env.TWITTER_API_URL,
       proxyUrl: proxyFor(env),
     },
-    redis: { ...settings.redis, url: env.REDIS_URL, ca: env.REDIS_TLS_CA },
+    redis: {
+      ...settings.redis,
+      url: env.REDIS_URL,
+      ca: env.REDIS_TLS_CA,
+      sentinels: env.REDIS_SENTINELS,
+      sentinelPassword: env.REDIS_SENTINEL_PASSWORD,
+    },
     kafka: {
       brokers: env.KAFKA_BROKERS ?? env.KAFKA_BOOTRSTRAP_SERVER ?? [],
       timeoutMs: settings.kafka.timeout,

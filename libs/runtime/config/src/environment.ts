@@ -4,6 +4,8 @@ import { names } from '@amba/units';
 const url = (protocol: RegExp, example: string): z.ZodURL =>
   z.url({ protocol, hostname: /./, error: `must be a URL such as ${example}` });
 const webUrl = url(/^https?$/, 'https://example.org/path');
+const address = (example: string): z.ZodString =>
+  z.string().regex(/^[^/@]+:\d{1,5}$/, `must be host:port, such as ${example}`);
 const text = z.string().optional();
 
 // Kafka's own settings write a listener as PLAINTEXT://host:port, and people copy that.
@@ -12,7 +14,7 @@ const brokers = names.pipe(
     z
       .string()
       .transform((broker) => broker.replace(/^plaintext:\/\//i, ''))
-      .pipe(z.string().regex(/^[^/@]+:\d{1,5}$/, 'must be host:port, such as kafka:9092')),
+      .pipe(address('kafka:9092')),
   ),
 );
 
@@ -32,6 +34,8 @@ export const environmentSchema = z.object({
   NO_PROXY: names.default([]),
   REDIS_URL: url(/^rediss?$/, 'redis://:password@localhost:6379').optional(),
   REDIS_TLS_CA: text,
+  REDIS_SENTINELS: names.pipe(z.array(address('sentinel:26379'))).optional(),
+  REDIS_SENTINEL_PASSWORD: text,
   KAFKA_BROKERS: brokers.optional(),
   KAFKA_BOOTRSTRAP_SERVER: brokers.optional(),
   KAFKA_VERSION: z

@@ -10,7 +10,7 @@ export function redactor({ x, redis, kafka, alerts }: Config): (text: string) =>
     (url) => url && new URL(url).password,
   );
   const paths = [alerts.webhookUrl, alerts.pingUrl].map((url) => url && new URL(url).pathname);
-  const secrets = [x.token, kafka.sasl?.password, ...passwords, ...paths]
+  const secrets = [x.token, kafka.sasl?.password, redis.sentinelPassword, ...passwords, ...paths]
     .flatMap((secret) => (secret ? [secret, unescape(secret)] : []))
     .filter((secret) => secret.length >= SHORTEST_SECRET);
   return (text) => secrets.reduce((safe, secret) => safe.replaceAll(secret, '[hidden]'), text);

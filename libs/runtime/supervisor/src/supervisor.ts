@@ -4,7 +4,7 @@ import { requireBrokers, topicsOf, xSettings, type Config } from '@amba/config';
 import type { Role } from '@amba/health';
 import { Connection, forgetWorkers, readSnapshot, sendWorkerRecords } from '@amba/redis';
 import { packRules } from '@amba/rules';
-import { recurring, type Logger } from '@amba/worker';
+import { checkLog, recurring, type Logger } from '@amba/worker';
 import { Supervised, type Surroundings } from './supervised.ts';
 
 const DRAIN_LIMIT_MS = 2 * SECOND;
@@ -70,7 +70,8 @@ export async function supervise(
     while (!signal.aborted) {
       wake = new AbortController();
       try {
-        const records = workers.map(({ record }) => record);
+        const logProblem = checkLog(log);
+        const records = workers.map(({ record }) => ({ ...record, logProblem }));
         const orders = await sendWorkerRecords(redis, records);
         orders.forEach((order, index) => order && workers[index]?.obey(order));
       } catch (error) {

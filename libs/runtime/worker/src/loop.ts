@@ -6,7 +6,7 @@ const SLACK_MS = 2 * SECOND;
 
 /**
  * One of a worker's loops. Before each step it says how long that step may take, and heartbeats
- * state the deadline. Without it, a timer would go on beating for a loop that is stuck.
+ * say whether it has kept to that. Without it, a timer would go on beating for a loop that is stuck.
  */
 export class Loop {
   private dueAt = 0;
@@ -26,6 +26,10 @@ export class Loop {
   /** Says that the next step may take this long. */
   expect(durationMs: number): void {
     this.dueAt = performance.now() + Math.max(this.stallAfterMs, durationMs + SLACK_MS);
+  }
+
+  extend(durationMs: number): void {
+    this.dueAt += durationMs;
   }
 
   async sleep(durationMs: number): Promise<void> {

@@ -29,7 +29,6 @@ export async function runWorker(role: (worker: Worker) => Promise<void>): Promis
   });
 
   // Sets the clock, and tells other replicas that this worker's entries are spoken for.
-  await worker.redis.syncClock().catch(() => undefined);
   await worker.beat();
   setInterval(() => void worker.beat(), assignment.config.monitor.checkEvery);
   await role(worker).catch(die);

@@ -4,7 +4,7 @@ import type { Activity } from '@amba/health';
 import type { Log } from '@amba/ports';
 import { Connection, lease, sendHeartbeat } from '@amba/redis';
 import { Leadership } from './leadership.ts';
-import { recurring, type Logger } from './log.ts';
+import { checkLog, recurring, type Logger } from './log.ts';
 import { Loop } from './loop.ts';
 import type { Assignment, Message } from './messages.ts';
 
@@ -27,6 +27,7 @@ export class Worker {
   /** The role sets this to describe itself in each heartbeat. */
   activity: () => Activity = () => ({ state: 'starting' });
   private readonly loops: Loop[] = [];
+  private beatAt = performance.now();
   private readonly redact: (text: string) => string;
   private readonly warn: (cause: string) => void;
 
@@ -65,12 +66,18 @@ export class Worker {
     process.send?.(message, () => undefined);
   }
 
+  /** Call every `checkEvery`, and whenever there is news. */
   async beat(): Promise<void> {
-    const { stallAfter } = this.config.monitor;
-    const dueInMs = Math.min(stallAfter, ...this.loops.map((loop) => loop.dueInMs));
-    const dueAt = Math.round(this.redis.now() + dueInMs);
+    // Time in which the whole process stood still, as in a sleeping laptop, is no loop's fault.
+    const stoodStillMs = performance.now() - this.beatAt - this.config.monitor.checkEvery;
+    this.beatAt = performance.now();
+    if (stoodStillMs > 0) for (const loop of this.loops) loop.extend(stoodStillMs);
+    // A flag and not a time, since a heartbeat can wait long in a Redis that hangs.
+    const stuck = this.loops.some((loop) => loop.dueInMs < 0);
     const activity = JSON.parse(this.redact(JSON.stringify(this.activity()))) as Activity;
-    const heartbeat = { ...activity, id: this.id, pid: process.pid, dueAt };
-    await sendHeartbeat(this.redis, heartbeat).catch((error) => this.warn(describeError(error)));
+    const own = { id: this.id, pid: process.pid, stuck, logProblem: checkLog(this.log) };
+    await sendHeartbeat(this.redis, { ...activity, ...own }).catch((error) =>
+      this.warn(describeError(error)),
+    );
   }
 }

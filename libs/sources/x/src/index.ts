@@ -1,4 +1,5 @@
 export { REQUEST_DEADLINE_MS, XApi } from './api.ts';
+export { timeAtX } from './clock.ts';
 export { XError } from './failures.ts';
 export { fieldQuery } from './fields.ts';
 export * from './rule-keeper.ts';

@@ -1,5 +1,6 @@
 import { describeError, duration, LineFramer } from '@amba/common';
 import type { Log, Read, Source } from '@amba/ports';
+import { timeAtX } from './clock.ts';
 import { backfillFor, ConnectionCoverage } from './coverage.ts';
 import { announcedFailure, XError } from './failures.ts';
 import type { XSettings } from './settings.ts';
@@ -17,14 +18,13 @@ export class XStream implements Source {
 
   constructor(
     private readonly settings: XSettings,
-    private readonly now: () => number,
     private readonly log: Log,
   ) {
     this.mayBackfill = settings.backfill;
   }
 
   async *read(signal: AbortSignal, coveredUntil?: number): AsyncIterable<Read> {
-    const backfill = backfillFor(this.mayBackfill ? coveredUntil : undefined, this.now());
+    const backfill = backfillFor(this.mayBackfill ? coveredUntil : undefined, timeAtX());
     const stream = await openStream(this.settings, backfill.minutes, signal).catch(
       (error: XError) => {
         if (signal.aborted) return;
@@ -35,9 +35,9 @@ export class XStream implements Source {
       },
     );
     if (!stream) return;
-    const coverage = new ConnectionCoverage(this.settings, this.now(), backfill);
+    const coverage = new ConnectionCoverage(this.settings, backfill, coveredUntil);
     for await (const read of listen(stream, this.settings.silenceLimit, signal)) {
-      yield { ...read, coverage: coverage.read(this.now()) };
+      yield { ...read, coverage: coverage.read() };
       if (coverage.suspended) stream.body.destroy(new XError('suspended'));
     }
   }

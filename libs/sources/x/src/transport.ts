@@ -9,8 +9,10 @@ import {
   ApiResponseError,
   TweetStream,
   TwitterApi,
+  type ITwitterApiClientPlugin,
   type TwitterApiv2,
 } from 'twitter-api-v2';
+import { learnTimeAtX } from './clock.ts';
 import { refusal, XError } from './failures.ts';
 import { fieldQuery } from './fields.ts';
 import type { XSettings } from './settings.ts';
@@ -43,7 +45,11 @@ export async function exchange<T>(
     tunnel.abort();
   };
   const options = { httpAgent, compression: gzip ? 'gzip' : 'identity' } as const;
-  const client = new TwitterApi(token, options).v2;
+  const askedAt = performance.now();
+  const plugins: ITwitterApiClientPlugin[] = [
+    { onAfterRequest: ({ response }) => learnTimeAtX(response.headers.date, askedAt) },
+  ];
+  const client = new TwitterApi(token, { ...options, plugins }).v2;
 
   let late = false;
   const deadline = setTimeout(() => {
@@ -93,7 +99,9 @@ class ByteStream extends TweetStream {
   }
 
   async open(): Promise<Readable> {
+    const askedAt = performance.now();
     await this.connect();
+    learnTimeAtX(this.originalResponse?.headers.date, askedAt);
     const status = this.originalResponse?.statusCode ?? 0;
     if (status !== 200 || !this.res) throw refusal(status, '');
     return this.res;
