@@ -17,6 +17,7 @@ const PRODUCT = {
   parser: 'apps/parser/src/main.ts',
   monitor: 'apps/monitor/src/main.ts',
   simulator: 'apps/simulator/src/main.ts',
+  'module-host': 'libs/runtime/outputs/src/module-host.ts',
 };
 /** The tools are built only when named, so they never reach the package. */
 const PROGRAMS = {

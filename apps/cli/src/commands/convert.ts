@@ -24,11 +24,19 @@ export interface ConvertOptions extends TransformerFlags {
 /** Writes the tweets of archives to standard output, one record a line, and gives the exit code. */
 export async function convert(files: string[], options: ConvertOptions): Promise<number> {
   const { transformer, tags } = chooseOutput(options);
-  const format = await loadFormat(transformer);
   const paths = files.length > 0 ? files : ['-'];
   const report = new ArchiveReport(paths, !process.stdout.isTTY);
   const recent = new RecentIds(REPEAT_WINDOW);
   const outcomes = { written: 0, repeated: 0, skipped: 0, failed: 0 };
+  const format = await loadFormat(transformer, {
+    onLateFailure({ tweetId, reason }) {
+      report.warn(`tweet ${tweetId}: ${reason}`);
+      outcomes.failed++;
+    },
+  }).catch((error: unknown) => {
+    report.stopProgress();
+    throw error;
+  });
 
   function isWanted({ tweet }: ReceivedTweet): boolean {
     // Tags first: another copy of this tweet may have matched another rule.
@@ -58,6 +66,7 @@ export async function convert(files: string[], options: ConvertOptions): Promise
       report.tweets += tweets.length;
       await print(await recordsOf(tweets.filter(isWanted)));
     }
+    await format.close?.();
     return report.finish(outcomes) || Math.min(outcomes.failed, 1);
   } catch (error) {
     report.stopProgress();

@@ -7,7 +7,15 @@ import { fieldReader } from './fields.ts';
 export type BuiltInSettings =
   | { format: 'amba-event' | 'raw' }
   | { format: 'text' | 'csv' | 'jsonl'; fields: string[]; delimiter: string };
-export type FormatSettings = BuiltInSettings | { format: 'module'; module: string };
+export interface ModuleSettings {
+  format: 'module';
+  module: string;
+  /** For one tweet, in milliseconds. */
+  timeLimit?: number;
+  /** In bytes. */
+  memoryLimit?: number;
+}
+export type FormatSettings = BuiltInSettings | ModuleSettings;
 
 /** What became of a tweet. A record has no final newline. */
 export type Mapped =
@@ -16,11 +24,20 @@ export type Mapped =
 export interface Format {
   /** The first line of each file. */
   readonly header?: string;
-  /**
-   * One result for each tweet, in order. Only a user's transformer skips or fails.
-   * It may also change the tweets, so give them to no other format afterwards.
-   */
+  /** One result for each tweet, in order, one call at a time. Only a user's module skips or fails. */
   map(tweets: readonly ReceivedTweet[]): Mapped[] | Promise<Mapped[]>;
+  /** Lets a user's module finish its work, and ends it. A later `map` loads it anew. */
+  close?(): Promise<void>;
+}
+
+/** Hears what a user's module does besides giving results. */
+export interface FormatWatcher {
+  /** Called often while the module is busy and within its time limit. */
+  onWait?(): void;
+  /** A tweet has ended the module's process. */
+  onEnding?(reason: string): void;
+  /** A timer or promise has failed, after the result for the tweet that started it was given. */
+  onLateFailure?(failure: { tweetId: string; reason: string; line: Buffer }): void;
 }
 
 export function createFormat(settings: BuiltInSettings): Format {

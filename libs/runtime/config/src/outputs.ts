@@ -1,6 +1,6 @@
 import type { FormatSettings } from '@amba/formats';
 import { OUTPUT_KINDS, type Destination } from '@amba/outputs';
-import { names } from '@amba/units';
+import { durationMs, names, sizeBytes } from '@amba/units';
 import * as z from 'zod';
 
 const transformerShape = {
@@ -12,6 +12,8 @@ const transformerShape = {
     .refine((text) => /^[^\\"\r\n\p{L}\p{N}]$/u.test(text), 'must be one sign, such as | or \\t')
     .optional(),
   module: z.string().min(1).optional(),
+  timeLimit: durationMs.optional(),
+  memoryLimit: sizeBytes.refine((bytes) => bytes >= 2 ** 27, 'must be at least 128MB').optional(),
 };
 
 export interface OutputConfig {
@@ -27,12 +29,14 @@ function refuse(context: z.RefinementCtx, setting: string, message: string): nev
 }
 
 function toTransformer(
-  { format: given, fields, delimiter, module }: z.output<z.ZodObject<typeof transformerShape>>,
+  settings: z.output<z.ZodObject<typeof transformerShape>>,
   context: z.RefinementCtx,
 ): FormatSettings {
+  const { format: given, fields, delimiter, module, timeLimit, memoryLimit } = settings;
   const format = given ?? (module ? 'module' : fields ? 'text' : 'amba-event');
   const unused = `has no meaning with the format ${format}`;
-  if (module && format !== 'module') return refuse(context, 'module', unused);
+  const ofModule = (['module', 'timeLimit', 'memoryLimit'] as const).find((name) => settings[name]);
+  if (ofModule && format !== 'module') return refuse(context, ofModule, unused);
   if (delimiter && format !== 'text' && format !== 'csv')
     return refuse(context, 'delimiter', unused);
   if (format === 'text' || format === 'csv' || format === 'jsonl') {
@@ -41,7 +45,8 @@ function toTransformer(
   }
   if (fields) return refuse(context, 'fields', unused);
   if (format !== 'module') return { format };
-  return module ? { format, module } : refuse(context, 'module', 'must name a JavaScript file');
+  if (!module) return refuse(context, 'module', 'must name a JavaScript file');
+  return { format, module, timeLimit, memoryLimit };
 }
 
 export const transformerSchema = z.strictObject(transformerShape).transform(toTransformer);

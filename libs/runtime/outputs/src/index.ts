@@ -4,6 +4,7 @@ import type { OutputContext, OutputKind } from '@amba/ports';
 import type * as z from 'zod';
 
 export * from './format.ts';
+export { UserModule } from './user-module.ts';
 export type { KafkaConnection };
 
 /** Every kind of destination, under the name of its setting. A new kind needs only a line here. */

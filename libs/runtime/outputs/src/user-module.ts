@@ -1,49 +1,77 @@
-import { stat } from 'node:fs/promises';
-import { pathToFileURL } from 'node:url';
-import { describeError, hasLineBreak, UserError } from '@amba/common';
-import { formatOf, oneLine, type Format } from '@amba/formats';
-import type { Tweet } from '@amba/tweets';
+import { statSync } from 'node:fs';
+import { SECOND, UserError } from '@amba/common';
+import type { Format, FormatWatcher, Mapped, ModuleSettings } from '@amba/formats';
+import { lineOf, type ReceivedTweet } from '@amba/tweets';
+import { ModuleProcess } from './module-process.ts';
 
-export async function loadUserModule(path: string): Promise<Format> {
-  const exported = await importDefault(path).catch((cause: unknown) => {
-    throw new UserError(`Cannot load the module ${path}: ${describeError(cause)}`, { cause });
-  });
-  if (typeof exported !== 'function') {
-    throw new UserError(`The module ${path} must have a function as its default export.`);
-  }
-  if (exported.constructor.name === 'AsyncFunction') {
-    throw new UserError(`The function in ${path} must not be async.`);
-  }
-  return formatOf(({ tweet }) => toRecord((exported as (tweet: Tweet) => unknown)(tweet), path));
-}
+const TIME_LIMIT_MS = 10 * SECOND;
+const MEMORY_LIMIT_BYTES = 2 ** 30;
+/** Loading may read a model or a list, so it gets this many times the limit of one tweet. */
+const LOADING_FACTOR = 3;
 
-async function importDefault(path: string): Promise<unknown> {
-  // Node remembers a failed import by its URL. With the time in it, a mended file is read anew.
-  const url = `${pathToFileURL(path).href}?changed=${Math.trunc((await stat(path)).ctimeMs)}`;
-  const module = (await import(/* @vite-ignore */ url)) as { default?: { default?: unknown } };
-  // A default export that was compiled to CommonJS is wrapped once more.
-  return module.default?.default ?? module.default;
-}
+/** The format that a user's module defines. Whatever the module does costs only the tweet at fault. */
+export class UserModule implements Format {
+  private readonly limitMs: number;
+  private process: ModuleProcess | undefined;
+  private changedAt: number | undefined;
 
-function toRecord(result: unknown, path: string): string | undefined {
-  const refuse = (what: string): never => {
-    throw new UserError(
-      `The module ${path} returned ${what}. It must return one line of text, a plain object or nothing.`,
-    );
-  };
-  if (result === undefined || result === null) return undefined;
-  if (typeof result === 'string') {
-    return hasLineBreak(result) ? refuse('text with a line break') : result;
+  constructor(
+    private readonly settings: ModuleSettings,
+    private readonly watcher: FormatWatcher = {},
+    private readonly program = new URL('./module-host.js', import.meta.url),
+  ) {
+    this.limitMs = settings.timeLimit ?? TIME_LIMIT_MS;
+    this.fileHasChanged();
   }
-  if (typeof result !== 'object') return refuse(`a ${typeof result}`);
-  if (typeof (result as Partial<PromiseLike<unknown>>).then === 'function') {
-    // Left alone, its rejection would end the process and with it every other output.
-    Promise.resolve(result).catch(() => undefined);
-    return refuse('a promise');
+
+  /** Rejects, like `load`, if a new process is needed and the module does not load. */
+  async map(tweets: readonly ReceivedTweet[]): Promise<Mapped[]> {
+    const lines = tweets.map(lineOf);
+    const results = await this.mapLines(lines);
+    const failed = ({ kind }: Mapped): boolean => kind === 'failure';
+    if (!results.some(failed) || !this.fileHasChanged()) return results;
+    // The module may have been mended.
+    await this.close();
+    const again = await this.mapLines(lines.filter((_, at) => failed(results[at]!)));
+    return results.map((result) => (failed(result) ? again.shift()! : result));
   }
-  // JSON would show a Map or a Set as {}, and lose the tweet in silence.
-  if (Symbol.iterator in result && !Array.isArray(result)) {
-    return refuse(`a ${result.constructor.name || 'generator'}`);
+
+  /** The running process, or else a new one. */
+  async load(): Promise<ModuleProcess> {
+    if (this.process && !this.process.ending) return this.process;
+    const { module, memoryLimit = MEMORY_LIMIT_BYTES } = this.settings;
+    this.process = new ModuleProcess(this.program, module, memoryLimit, this.watcher);
+    await this.process.loaded(LOADING_FACTOR * this.limitMs);
+    if (!this.process.ending) return this.process;
+    throw new UserError(`Cannot load the module ${module}: ${this.process.ending}`);
   }
-  return oneLine(JSON.stringify(result));
+
+  async close(): Promise<void> {
+    await this.process?.end(this.limitMs);
+  }
+
+  private async mapLines(lines: Buffer[]): Promise<Mapped[]> {
+    let results: Mapped[] = [];
+    while (results.length < lines.length) {
+      const earlier = this.process;
+      const process = await this.load();
+      results = results.concat(await process.map(lines.slice(results.length), this.limitMs));
+      // A leak, an earlier tweet's timer or a kill from outside can also end a process. So the
+      // tweet in hand is tried again, and is at fault only if it ends a new process by itself.
+      if (!process.ending || process.answered > 0 || process === earlier) continue;
+      results.push({ kind: 'failure', reason: process.ending });
+      this.watcher.onEnding?.(process.ending);
+    }
+    return results;
+  }
+
+  private fileHasChanged(): boolean {
+    const before = this.changedAt;
+    try {
+      this.changedAt = statSync(this.settings.module).ctimeMs;
+    } catch {
+      // Loading says what is wrong with the file.
+    }
+    return this.changedAt !== before;
+  }
 }
