@@ -75,14 +75,14 @@ it(
   },
 );
 
-it('replaces a parser that spins, and tells a person when restarts do not help', async () => {
+it('replaces a parser that freezes, and tells a person when restarts do not help', async () => {
   const { pipeline, x, mail, up } = await watched({
     settings: {
-      outputs: { own: { module: 'spin.mjs', file: 'own.txt' } },
+      outputs: { own: { module: 'freeze.mjs', file: 'own.txt' } },
       monitor: { maxRestarts: 1, killAfter: '500ms' },
     },
   });
-  writeFileSync(join(pipeline.folder, 'spin.mjs'), 'export default () => { for (;;); };');
+  writeFileSync(join(pipeline.folder, 'freeze.mjs'), 'export default () => void process.kill(process.ppid, "SIGSTOP");');
   await up();
   await x.post(1);
   expect((await mail('needs a person')).text).toContain('Restarts go on');

@@ -124,14 +124,17 @@ function addDeadLetters(root: Command): void {
   const letters = root
     .command('dead-letters')
     .description('list, replay and purge lines that could not be delivered');
+  const ofOutput = ['--output <name>', 'only the dead letters of this output'] as const;
   inspecting(letters, 'list [ids...]', 'show each line with its reason')
+    .option(...ofOutput)
     .addOption(json().conflicts('raw'))
     .option('--raw', 'print only the original bytes, a line each')
     .action(lazily(async () => (await load()).list));
-  inspecting(letters, 'replay [ids...]', 'try these lines again, or all of them').action(
+  inspecting(letters, 'replay [ids...]', 'try these lines again, or all of them').option(...ofOutput).option('--to <name>', 'send them to this output; by itself, those of removed outputs').action(
     lazily(async () => (await load()).replay),
   );
   inspecting(letters, 'purge [ids...]', 'delete these lines for good, or all of them')
+    .option(...ofOutput)
     .addOption(yes())
     .action(lazily(async () => (await load()).purge));
 }

@@ -103,7 +103,7 @@ function collectionMetrics(status: Status): Metric[] {
     ['rule_matches_total', 'Live tweets by the tag of the rule that they matched.', by('tag', status.matches)],
     ['notices_total', 'Lines that were not tweets.', by('kind', status.notices)],
     ['cut_lines_total', 'Lines that a broken connection cut short.', status.cutLines],
-    ['dead_letters', 'Dead letters kept in Redis.', status.deadLetters],
+    ['dead_letters', 'Dead letters, in Redis and in files.', status.deadLetters],
     ['redis_used_bytes', 'Memory that Redis uses.', status.redis.usedBytes],
     ['redis_limit_bytes', 'The maxmemory setting of Redis.', status.redis.limitBytes || undefined],
     ['received_tweets', 'Tweets received in the current UTC period.', by('period', { day: received.today, month: received.thisMonth })],

@@ -23,6 +23,10 @@ export class Batch {
   /** The records that are not yet stored, refused or known to be repeats. */
   open: Candidate[] = [];
   readonly stored = new Set<string>();
+  /** Whether the format handled any tweet, and the letters of those that it failed on since. */
+  worked = false;
+  readonly failures: DeadLetter[] = [];
+  private readonly deliveredLetters = new Set<string>();
   /** The tweets that became dead letters of this output. */
   private readonly failed: string[] = [];
   private readonly deadLetters: DeadLetter[] = [];
@@ -36,9 +40,9 @@ export class Batch {
 
   static async of(entries: Entry[], output: Mapping): Promise<Batch> {
     const batch = new Batch(entries, output);
-    for (const entry of entries) {
-      if (entry.output === undefined || entry.output === output.name) await batch.add(entry);
-    }
+    const own = entries.filter((entry) => (entry.output ?? output.name) === output.name);
+    // A module's process gets them in one trip. Otherwise fewer parsed tweets are alive at a time.
+    for (const some of output.format.close ? [own] : own.map((entry) => [entry])) await batch.add(some);
     return batch;
   }
 
@@ -78,25 +82,41 @@ export class Batch {
     this.count('delivered', this.stored.size);
     const { entries, deadLetters, counts, lastLive } = this;
     const delayMs = lastLive && lastLive.receivedAt - createdAt(lastLive.tweet);
-    return { entries, deadLetters, released, counts, delayMs };
+    const deliveredLetters = [...this.deliveredLetters];
+    return { entries, deadLetters, deliveredLetters, released, counts, delayMs };
   }
 
-  private async add(entry: Entry): Promise<void> {
-    const tweets = entry.lines.flatMap((line, index) => this.read(entry, line, index) ?? []);
+  private async add(entries: Entry[]): Promise<void> {
+    const tweets = entries.flatMap((entry) =>
+      entry.lines.flatMap((line, index) => this.read(entry, line, index) ?? []),
+    );
     for (const [at, mapped] of (await this.output.format.map(tweets)).entries()) {
-      const { key, index } = tweets[at]!;
-      if (mapped.kind === 'skip') this.count('skipped');
-      else if (mapped.kind === 'record')
+      const { key, entry, index } = tweets[at]!;
+      if (mapped.kind === 'failure') {
+        this.fail(entry, { key, index }, `tweet ${key}: the transformer failed: ${mapped.reason}`);
+        this.failures.push(this.deadLetters.at(-1)!);
+        continue;
+      }
+      this.worked = true;
+      this.failures.length = 0;
+      if (mapped.kind === 'skip') this.skip(entry);
+      else {
         this.open.push({ key, value: mapped.record, entryId: entry.id, entry, index });
-      else this.fail(entry, { key, index }, `the transformer failed: ${mapped.reason}`);
+        if (entry.letter) this.deliveredLetters.add(entry.letter);
+      }
     }
+  }
+
+  private skip(entry: Entry): void {
+    this.count('skipped');
+    if (entry.letter) this.addDeadLetter(entry, 0, 'replayed, but its output skips it', entry.output);
   }
 
   private read(
     entry: Entry,
     line: Buffer,
     index: number,
-  ): (ReceivedTweet & { key: string; index: number }) | void {
+  ): (ReceivedTweet & { key: string; entry: Entry; index: number }) | void {
     if (entry.fault) return this.addDeadLetter(entry, index, entry.fault);
     const reading = readLine(line);
     if (reading.kind === 'broken') return this.addDeadLetter(entry, index, reading.reason);
@@ -105,9 +125,8 @@ export class Batch {
     const { tweet } = reading;
     const { receivedAt } = entry;
     if (entry.origin === 'live') this.noteLive(tweet, receivedAt);
-    if (!matchesTags(tweet, this.output.tags)) return this.count('skipped');
-    // The id is copied, since a user's module may change the tweet.
-    return { tweet, line, receivedAt, key: tweet.id, index };
+    if (!matchesTags(tweet, this.output.tags)) return this.skip(entry);
+    return { tweet, line, receivedAt, key: tweet.id, entry, index };
   }
 
   private noteLive(tweet: Tweet, receivedAt: number): void {
@@ -124,13 +143,16 @@ export class Batch {
 
   /** Every output finds a broken line. Without the output in its id, the line is kept once. */
   private addDeadLetter(
-    { id, lines, receivedAt }: Entry,
+    { id, lines, receivedAt, letter, output: addressee }: Entry,
     index: number,
     why: string,
     output?: string,
   ): void {
+    // A replayed letter is still kept, and only gets its new reason.
+    if (letter) this.deliveredLetters.delete(letter);
+    if (letter && !output) return;
     this.deadLetters.push({
-      id: [id, index, ...(output ? [output] : [])].join('.'),
+      id: (addressee && letter) || [id, index, ...(output ? [output] : [])].join('.'),
       reason: why.slice(0, 1000),
       receivedAt,
       output,

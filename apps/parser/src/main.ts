@@ -1,6 +1,8 @@
+import { Overflow } from '@amba/dead-letters';
 import { kindOf, loadFormat, outputContext } from '@amba/outputs';
 import { Connection, declareOutputs, OutputQueue, readServerInfo } from '@amba/redis';
 import { runWorker } from '@amba/worker';
+import { CANNOT_MOVE_LETTERS, letterKeeping } from './letter-keeping.ts';
 import { OutputKeeper } from './output-keeper.ts';
 import { activityOf, BLOCK_MS, Relay } from './relay.ts';
 
@@ -17,6 +19,9 @@ await runWorker(async (worker) => {
     goneAfterMs: stallAfter,
     longestStepMs: Math.max(config.kafka.timeoutMs, config.redis.timeout + BLOCK_MS),
   };
+  // Dead letters are large, and must not hold up the heartbeat's connection.
+  const bulk = new Connection(config);
+  const overflow = new Overflow(bulk, config);
   const relays = Object.entries(config.outputs).map(
     ([name, { tags, transformer, destination }]) =>
       new Relay(
@@ -25,7 +30,8 @@ await runWorker(async (worker) => {
         {
           ...worker.common,
           queue: new OutputQueue(new Connection(config, BLOCK_MS), name, worker.id),
-          loadFormat: () => loadFormat(transformer),
+          letters: letterKeeping(name, bulk, overflow, worker.common),
+          loadFormat: (watcher) => loadFormat(transformer, watcher),
           openOutput: (context) =>
             kindOf(destination).open(destination, { ...outputContext(config), ...context }),
           keeper,
@@ -38,7 +44,9 @@ await runWorker(async (worker) => {
   worker.activity = () => activityOf(relays);
 
   const tendEveryMs = Math.min(5 * checkEvery, config.parser.retireOutputsAfter / 3);
+  const moving = worker.loop();
   await Promise.all([
+    moving.repeat(tendEveryMs, CANNOT_MOVE_LETTERS, () => overflow.tend(() => moving.expect(0))),
     worker.loop().repeat(tendEveryMs, 'cannot declare the outputs', () => keeper.tend()),
     ...relays.map((relay) => relay.run()),
   ]);

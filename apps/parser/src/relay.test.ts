@@ -43,6 +43,7 @@ function rig(batches, toRecord = ({ tweet }) => tweet.id) {
   };
   const ports = {
     queue,
+    letters: { makeRoom: async () => {} },
     loadFormat: vi.fn(async () => formatOf(toRecord)),
     openOutput: vi.fn(async () => output),
     keeper: { declare: vi.fn(async () => {}), repeatWindow: 9 },
@@ -79,7 +80,7 @@ test('accounts for every line, and acknowledges last', async () => {
     counts: { delivered: 1, repeats: 1, skipped: 1, 'notice:limit': 1, 'rule:kept': 3 },
     deadLetters: [
       { id: 'a.3', output: undefined },
-      { id: 'a.5.out', reason: 'the transformer failed: no threes' },
+      { id: 'a.5.out', reason: 'tweet 3: the transformer failed: no threes' },
     ],
   });
   expect(output.close).toHaveBeenCalled();

@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { SECOND } from '@amba/common';
-import type { Format } from '@amba/formats';
+import type { Format, FormatWatcher } from '@amba/formats';
 import type { Activity, OutputReport } from '@amba/health';
 import type { Entry, Intent, Output, OutputContext } from '@amba/ports';
 import { RedisError, type OutputQueue } from '@amba/redis';
 import { recurring, type CommonPorts, type Loop } from '@amba/worker';
 import { Batch } from './batch.ts';
+import type { LetterKeeping } from './letter-keeping.ts';
+import { ModuleGuard } from './module-guard.ts';
 import type { OutputKeeper } from './output-keeper.ts';
 
 export const BLOCK_MS = SECOND;
@@ -21,7 +23,8 @@ interface RelaySettings {
 
 interface RelayPorts extends CommonPorts {
   readonly queue: Pick<OutputQueue, keyof OutputQueue>;
-  readonly loadFormat: () => Promise<Format>;
+  readonly letters: LetterKeeping;
+  readonly loadFormat: (watcher: FormatWatcher) => Promise<Format>;
   readonly openOutput: (context: Pick<OutputContext, 'header' | 'onRequest'>) => Promise<Output>;
   readonly keeper: Pick<OutputKeeper, 'declare' | 'repeatWindow'>;
   readonly loop: Pick<Loop, 'expect' | 'sleep'>;
@@ -59,7 +62,12 @@ export class Relay {
   async run(): Promise<void> {
     const { loadFormat, openOutput, signal } = this.ports;
     try {
-      const format = await this.retry(loadFormat);
+      const watcher: FormatWatcher = {
+        onWait: this.noteProgress,
+        onEnding: (reason) => this.noteFailure(`its module was ended, because ${reason}`),
+        onLateFailure: this.ports.letters.onLateFailure,
+      };
+      const format = await this.retry(() => loadFormat(watcher));
       const output = await openOutput({
         header: format.header,
         onRequest: (limitMs) => this.expectAnswer(limitMs),
@@ -72,8 +80,11 @@ export class Relay {
 
   private async relay(format: Format, output: Output): Promise<void> {
     const mapping = { name: this.name, tags: this.settings.tags, format };
-    const map = async (entries: Entry[]): Promise<Batch | undefined> =>
-      entries.length > 0 ? Batch.of(entries, mapping) : undefined;
+    const guard = format.close && new ModuleGuard(mapping, this.ports.letters);
+    const map = async (entries: Entry[]): Promise<Batch | undefined> => {
+      if (entries.length === 0) return undefined;
+      return guard ? this.retry(() => guard.map(entries)) : Batch.of(entries, mapping);
+    };
     while (!this.ports.signal.aborted) {
       let batch = await map(await this.retry(() => this.take(output)));
       this.busy = batch !== undefined;
@@ -105,12 +116,15 @@ export class Relay {
       follows = claim.id;
       batch.dropRepeats(repeats);
       next ??= mapAhead();
+      // A stop can end its wait for a module before anything awaits it.
+      next.catch(() => undefined);
       const keys = tweets.filter((_, at) => !repeats.has(at)).map(({ key }) => key);
       if (!(await this.write(batch, { place, keys }, output))) return next;
     }
     const settlement = batch.settlement();
     // Last, so that after a crash above another parser finishes the batch.
     await this.retry(() => queue.settle(settlement));
+    if (settlement.deadLetters.length > 0) await this.ports.letters.makeRoom(this.noteProgress);
     return next;
   }
 
@@ -172,6 +186,11 @@ export class Relay {
       }
     }
   }
+
+  private readonly noteProgress = (): void => {
+    this.ports.loop.expect(this.settings.longestStepMs);
+    this.state.progressAt = this.ports.now();
+  };
 
   private expectAnswer(limitMs: number): void {
     this.ports.loop.expect(limitMs);

@@ -164,6 +164,7 @@ function startRelay(id, { kind, settings, stopAt, loses, takesOver, failsFor = [
     { upkeepEveryMs: 50, goneAfterMs: 0, longestStepMs: 0 },
     {
       queue,
+      letters: { makeRoom: async () => {} },
       loadFormat: async () => formatOf(toRecord),
       async openOutput() {
         output = await kindOf(destination).open(destination, context);

@@ -82,7 +82,7 @@ export function decodeEntry([rawId, fields]: RawEntry): Entry {
     if (name === 'lines') entry.lines = splitLines(value);
     else if (name === 'source') entry.origin = value.toString() as Origin;
     else if (name === 'at') entry.receivedAt = Number(value.toString()) || entry.receivedAt;
-    else if (name === 'output') entry.output = value.toString();
+    else if (name === 'output' || name === 'letter') entry[name] = value.toString();
   }
   if (entry.lines.length > 0) return entry;
   const contents = Buffer.concat(fields.flatMap((field) => [Buffer.from(' '), field])).subarray(1);

@@ -1,10 +1,12 @@
 export { Connection, RedisError, withRedis, type RedisSettings } from './connection.ts';
+export * from './dead-letter-overflow.ts';
 export * from './dead-letters.ts';
 export * from './documents.ts';
 export { append } from './entries.ts';
 export { noteCause, readAllGaps, readNewGaps } from './gaps.ts';
 export { declareOutputs } from './groups.ts';
 export * from './leases.ts';
+export * from './look-ahead.ts';
 export * from './output-queue.ts';
 export { readReceived } from './received.ts';
 export * from './samples.ts';

@@ -6,6 +6,8 @@ export const KEYS = {
   coverage: 'amba:coverage',
   outputs: 'amba:outputs',
   deadLetters: 'amba:dead-letters',
+  replays: 'amba:dead-letters:replays',
+  letterFolders: 'amba:dead-letters:folders',
   gaps: 'amba:gaps',
   newGaps: 'amba:gaps:new',
   workers: 'amba:slots',

@@ -1,8 +1,8 @@
 import type { DeadLetter, Entry, Intent } from '@amba/ports';
 import { lua, type Argument, type Connection } from './connection.ts';
-import { encodeDeadLetter } from './dead-letters.ts';
+import { DEAD_LETTERS, deadLetterArguments } from './dead-letters.ts';
 import { decodeEntry, type RawEntry } from './entries.ts';
-import { GROUPS, TRIM } from './groups.ts';
+import { GROUPS } from './groups.ts';
 import { KEYS } from './keys.ts';
 
 /** One write of a batch. Most batches need only one. */
@@ -29,6 +29,8 @@ export interface KeptIntent extends Intent, Pick<Claim, 'id' | 'stored'> {
 export interface Settlement {
   entries: Entry[];
   deadLetters: DeadLetter[];
+  /** The ids of replayed dead letters whose records are stored, and which can now go. */
+  deliveredLetters?: string[];
   /** Tweets that became dead letters. Their claims end, so that a replay is not taken for a repeat. */
   released: string[];
   counts: Record<string, number>;
@@ -108,10 +110,10 @@ type StoredIntent = [
 ];
 
 // Entries that are settled or taken over are not ours, so it can be repeated after a lost reply.
-const SETTLE = lua(`${TRIM}${QUEUE}
+const SETTLE = lua(`${DEAD_LETTERS}${QUEUE}
 local batch = cjson.decode(ARGV[4])
 if not allMine(batch.ids) then return 0 end
-for at = 5, #ARGV, 2 do redis.call('HSETNX', '${KEYS.deadLetters}', ARGV[at], ARGV[at + 1]) end
+keepLetters(5, batch.deliveredLetters)
 local finished, inBatch = 0, {}
 for at, id in ipairs(batch.ids) do
   redis.call('XACK', '${KEYS.lines}', output, id)
@@ -231,7 +233,7 @@ export class OutputQueue {
     const sizes = entries.map(({ lines, fault }) => (fault ? 0 : lines.length));
     const settled = await this.script<number>(SETTLE, [
       JSON.stringify({ ids, sizes, ...rest }),
-      ...deadLetters.flatMap((letter) => [letter.id, encodeDeadLetter(letter)]),
+      ...deadLetterArguments(deadLetters, entries),
     ]);
     if (!settled) this.rewind();
   }

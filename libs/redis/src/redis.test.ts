@@ -123,10 +123,11 @@ it('replays a dead letter to its own output, also when Redis is full', async () 
   await settle(queue(), [], { deadLetters: [letter] });
   await call('CONFIG', 'SET', 'maxmemory', 1);
   await store.replayDeadLetters(redis, [letter]);
-  expect(await store.readSnapshot(redis)).toMatchObject({ deadLetters: 0, backlog: 1 });
+  await store.replayDeadLetters(redis, [letter]);
+  expect(await store.readSnapshot(redis)).toMatchObject({ deadLetters: 1, backlog: 1 });
   const { receivedAt } = letter;
   expect(await queue().take(1)).toMatchObject([
-    { lines: [line], output: 'a', origin: 'replay', receivedAt },
+    { lines: [line], output: 'a', origin: 'replay', receivedAt, letter: '1' },
   ]);
 });
 

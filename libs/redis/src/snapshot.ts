@@ -2,6 +2,7 @@ import { sleep } from '@amba/common';
 import type { Observation, OutputState, Heartbeat, WorkerRecord, Snapshot } from '@amba/health';
 import type { UsageReading } from '@amba/spending';
 import { lua, type Connection } from './connection.ts';
+import { COUNT_LETTERS } from './dead-letter-overflow.ts';
 import { document } from './documents.ts';
 import { entryTime } from './entries.ts';
 import { decodeGap } from './gaps.ts';
@@ -21,7 +22,7 @@ interface Reply extends Record<'totals' | 'workers' | 'heartbeats' | 'coverage' 
 
 const RECENT_GAPS = 20;
 
-const READ = lua(`${GROUPS}
+const READ = lua(`${GROUPS}${COUNT_LETTERS}
 redis.call('HSETNX', '${KEYS.totals}', 'createdAt', now)
 local function hash(key) return record(redis.call('HGETALL', key)) end
 local totals, outputs, gaps = hash('${KEYS.totals}'), {}, {}
@@ -36,7 +37,7 @@ return cjson.encode({
   at = now, totals = totals, outputs = outputs, gaps = gaps, coverage = hash('${KEYS.coverage}'),
   workers = hash('${KEYS.workers}'), heartbeats = hash('${KEYS.heartbeats}'),
   received = redis.call('HMGET', '${KEYS.received}', ARGV[1], ARGV[2]),
-  deadLetters = redis.call('HLEN', '${KEYS.deadLetters}'),
+  deadLetters = countLetters(),
 })`);
 
 export async function observe(redis: Connection): Promise<Observation> {

@@ -1,71 +1,125 @@
-import { isoSeconds, UserError } from '@amba/common';
+import { grouped, isoSeconds, SECOND, UserError } from '@amba/common';
+import { DeadLetterStore } from '@amba/dead-letters';
 import type { DeadLetter } from '@amba/ports';
-import {
-  listDeadLetters,
-  purgeDeadLetters,
-  readDeadLetters,
-  readSnapshot,
-  replayDeadLetters,
-  withRedis,
-  type Connection,
-} from '@amba/redis';
+import { readSnapshot, withRedis, type Connection } from '@amba/redis';
 import { targetConfig, type TargetFlags } from '../running.ts';
 import { confirm, plain, print } from '../terminal.ts';
 
-interface ListFlags extends TargetFlags {
+interface Choice extends TargetFlags {
+  /** Only the letters of this output. */
+  output?: string;
+}
+
+interface ListFlags extends Choice {
   json?: boolean;
   raw?: boolean;
 }
 
 const PREVIEW_BYTES = 160;
+const EXPLAIN_AFTER_MS = 10 * SECOND;
 
-export async function list(wanted: string[], flags: ListFlags): Promise<void> {
-  await withRedis(targetConfig(flags), async (redis) => {
-    const ids = await choose(redis, wanted);
-    if (ids.length === 0) console.error('There are no dead letters.');
-    for await (const letters of readDeadLetters(redis, ids)) {
-      for (const letter of letters) await print(format(letter, flags));
+export function list(wanted: string[], flags: ListFlags): Promise<number> {
+  return withStore(wanted, flags, async (store) => {
+    let none = store.elsewhere.length === 0;
+    for await (const letter of choose(store, wanted, flags)) {
+      await print(format(letter, flags));
+      none = false;
     }
+    if (none) console.error('There are no dead letters.');
+    return 0;
   });
 }
 
-export async function replay(wanted: string[], flags: TargetFlags): Promise<number> {
-  return withRedis(targetConfig(flags), async (redis) => {
-    const outputs = (await readSnapshot(redis)).outputs.map(({ name }) => name);
-    let [replayed, orphans] = [0, 0];
-    for await (const letters of readDeadLetters(redis, await choose(redis, wanted))) {
-      // Nobody would take a line that is meant for a removed output.
-      const wantedBack = letters.filter(({ output }) => !output || outputs.includes(output));
-      await replayDeadLetters(redis, wantedBack);
-      replayed += wantedBack.length;
-      orphans += letters.length - wantedBack.length;
+export function replay(wanted: string[], flags: Choice & { to?: string }): Promise<number> {
+  return withStore(wanted, flags, async (store, redis) => {
+    const { to } = flags;
+    const outputs = await currentOutputs(redis);
+    if (to !== undefined && !outputs.includes(to)) {
+      throw new UserError(`--to: no parser has an output "${to}". Choose from: ${outputs.join(', ')}`);
     }
-    await print(`Replayed: ${replayed}. A line that fails again becomes a dead letter again.`);
-    if (orphans > 0) await print(`Kept, because their output no longer exists: ${orphans}.`);
-    return orphans > 0 ? 1 : 0;
+    const named = wanted.length > 0 || flags.output !== undefined;
+    const [ids, orphans] = [new Set<string>(), new Map<string, number>()];
+    for await (const { id, output } of choose(store, wanted, flags)) {
+      const isOrphan = output !== undefined && !outputs.includes(output);
+      if (to === undefined ? !isOrphan : named || isOrphan) ids.add(id);
+      else if (isOrphan) orphans.set(output, (orphans.get(output) ?? 0) + 1);
+    }
+    const replayed = await store.replay(ids, to, explainLongWait());
+    await print(`Replayed: ${replayed}. Each stays a dead letter until it is delivered.`);
+    for (const [output, count] of orphans) {
+      await print(
+        `Kept, because their output ${output} no longer exists: ${count}. ` +
+          `To send them to another, add "--output ${output} --to NAME".`,
+      );
+    }
+    return orphans.size > 0 ? 1 : 0;
   });
 }
 
-export async function purge(
+export function purge(wanted: string[], flags: Choice & { yes?: boolean }): Promise<number> {
+  return withStore(wanted, flags, async (store) => {
+    const ids = new Set<string>();
+    for await (const { id } of choose(store, wanted, flags)) ids.add(id);
+    if (wanted.length === 0 && ids.size > 0) {
+      const which = flags.output ? ` of ${flags.output}` : '';
+      await confirm(`Delete every dead letter${which} (${ids.size}) for good?`, flags);
+    }
+    await store.purge(ids);
+    if (wanted.length === 0 && !flags.output) await store.forgetElsewhere();
+    await print(`Purged: ${ids.size}.`);
+    return 0;
+  });
+}
+
+/** Afterwards it names the letters that are out of reach, which also make the exit code 1. */
+function withStore(
   wanted: string[],
-  flags: TargetFlags & { yes?: boolean },
-): Promise<void> {
-  await withRedis(targetConfig(flags), async (redis) => {
-    const ids = await choose(redis, wanted);
-    if (wanted.length === 0 && ids.length > 0) {
-      await confirm(`Delete every dead letter (${ids.length}) for good?`, flags);
+  flags: TargetFlags,
+  use: (store: DeadLetterStore, redis: Connection) => Promise<number>,
+): Promise<number> {
+  const config = targetConfig(flags);
+  return withRedis(config, async (redis) => {
+    const store = await DeadLetterStore.open(redis, config);
+    const missed = wanted.length > 0 ? [] : store.elsewhere;
+    const code = await use(store, redis);
+    for (const { host, path, count } of missed) {
+      const where = `${grouped(count)} more are in ${path} on ${host}`;
+      console.error(plain(`${where}. Run this command there too.`));
     }
-    await purgeDeadLetters(redis, ids);
-    await print(`Purged: ${ids.length}.`);
+    return missed.length > 0 ? 1 : code;
   });
 }
 
-async function choose(redis: Connection, wanted: string[]): Promise<string[]> {
-  const ids = await listDeadLetters(redis);
-  const known = new Set(ids);
-  const unknown = wanted.filter((id) => !known.has(id));
-  if (unknown.length > 0) throw new UserError(`There is no dead letter ${unknown.join(', ')}.`);
-  return wanted.length > 0 ? [...new Set(wanted)] : ids;
+async function* choose(
+  store: DeadLetterStore,
+  wanted: string[],
+  { output }: Choice,
+): AsyncGenerator<DeadLetter> {
+  const unknown = new Set(wanted);
+  for await (const letter of store.letters()) {
+    const named = wanted.length === 0 || unknown.delete(letter.id);
+    if (named && (output === undefined || letter.output === output)) yield letter;
+  }
+  if (unknown.size === 0) return;
+  const hosts = store.elsewhere.map(({ host }) => host).join(', ');
+  const hint = hosts && ` Some are in files that can be read only on ${hosts}.`;
+  throw new UserError(`There is no dead letter ${[...unknown].join(', ')}.${hint}`);
+}
+
+/** Redis keeps a removed output for a while, so the parsers are asked first. */
+async function currentOutputs(redis: Connection): Promise<string[]> {
+  const { heartbeats, outputs, at } = await readSnapshot(redis);
+  const served = heartbeats.flatMap(({ dueAt, outputs }) => (dueAt > at ? Object.keys(outputs ?? {}) : []));
+  return served.length > 0 ? [...new Set(served)] : outputs.map(({ name }) => name);
+}
+
+function explainLongWait(): () => void {
+  let explainAt = performance.now() + EXPLAIN_AFTER_MS;
+  return () => {
+    if (performance.now() < explainAt) return;
+    explainAt = Infinity;
+    console.error('Waiting for the outputs to take what was replayed so far. Ctrl-C loses nothing.');
+  };
 }
 
 function format({ line, ...about }: DeadLetter, { json, raw }: ListFlags): string | Buffer {

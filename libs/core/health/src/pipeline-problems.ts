@@ -157,7 +157,7 @@ export function dataProblems({ at, deadLetters, recentGaps, retired }: Snapshot)
       key: `dead-letters:${String(deadLetters).length}`,
       level: 'warning',
       title: 'There are dead letters',
-      detail: `Lines that could not be delivered are kept in Redis: ${deadLetters} so far.`,
+      detail: `Lines that could not be delivered are kept: ${deadLetters} so far.`,
       remedy: 'See "amba-twitter dead-letters list", then replay or purge them.',
     })),
     ...when(gap, () => ({

@@ -24,6 +24,8 @@ export interface Entry extends Arrival {
   id: string;
   /** Set when the lines are meant for one output alone. */
   output?: string;
+  /** The id of the dead letter that its one line is a copy of. */
+  letter?: string;
   /** Why the entry cannot be read. Its one line then holds whatever it did contain. */
   fault?: string;
 }

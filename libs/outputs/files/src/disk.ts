@@ -47,8 +47,8 @@ export async function syncFolder(folder: string): Promise<void> {
   if (process.platform !== 'win32') await withFile(folder, 'r', (handle) => handle.sync());
 }
 
-export async function makeFolder(folder: string): Promise<void> {
-  const topmost = await mkdir(resolve(folder), { recursive: true });
+export async function makeFolder(folder: string, mode?: number): Promise<void> {
+  const topmost = await mkdir(resolve(folder), { recursive: true, mode });
   if (topmost === undefined) return;
   for (let made = resolve(folder); made.length >= topmost.length; made = dirname(made)) {
     await syncFolder(dirname(made));

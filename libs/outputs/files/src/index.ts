@@ -1,6 +1,8 @@
 import type { OutputKind } from '@amba/ports';
 import { fileSettings, type FileSettings } from './settings.ts';
 
+export { makeFolder, syncFolder } from './disk.ts';
+
 export const fileOutput: OutputKind<FileSettings> = {
   settings: fileSettings,
   open: async (settings, context) =>

@@ -1,4 +1,5 @@
 export * from './config.ts';
+export * from './data-folder.ts';
 export * from './flags.ts';
 export * from './load.ts';
 export * from './outputs.ts';

@@ -1,0 +1,2 @@
+export * from './overflow.ts';
+export * from './store.ts';
