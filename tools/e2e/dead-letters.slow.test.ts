@@ -31,23 +31,27 @@ async function withModule(body, outputs = own()) {
   return { ...made, writeModule, letters, settled };
 }
 
-it('names each tweet that a module misbehaves on, and restarts nobody', { timeout: 180_000 }, async () => {
-  const { pipeline, client, written, letters, settled } = await withModule(
-    `if (id === '2') process.exit(0);
+it(
+  'names each tweet that a module misbehaves on, and restarts nobody',
+  { timeout: 180_000 },
+  async () => {
+    const { pipeline, client, written, letters, settled } = await withModule(
+      `if (id === '2') process.exit(0);
      if (id === '4') for (;;);
      if (id === '6') Promise.reject(new Error('rejected'));
      if (id === '9') setTimeout(() => { throw new Error('much later'); }, 500)`,
-    // Two tries take longer than a parser may stand still.
-    own('own', { timeLimit: '4s' }),
-  );
-  await pipeline.run('monitor');
-  await add(client, range(1, 9).map(tweet));
-  expect((await settled(4)).restarts).toEqual([]);
-  expect([written(), written('own')]).toEqual([range(1, 9), ['1', '3', '5', '7', '8', '9']]);
-  expect((await letters('list')).stdout).toMatch(
-    /tweet 2: .*code 0[^]*tweet 4: .*took over 4 s[^]*tweet 6: .*rejected[^]*tweet 9, .*much later/,
-  );
-});
+      // Two tries take longer than a parser may stand still.
+      own('own', { timeLimit: '4s' }),
+    );
+    await pipeline.run('monitor');
+    await add(client, range(1, 9).map(tweet));
+    expect((await settled(4)).restarts).toEqual([]);
+    expect([written(), written('own')]).toEqual([range(1, 9), ['1', '3', '5', '7', '8', '9']]);
+    expect((await letters('list')).stdout).toMatch(
+      /tweet 2: .*code 0[^]*tweet 4: .*took over 4 s[^]*tweet 6: .*rejected[^]*tweet 9, .*much later/,
+    );
+  },
+);
 
 it('holds the tweets of a module that fails on all, and delivers them once it is mended', async () => {
   const { pipeline, client, written, arrived, writeModule, settled } = await withModule('throw 1');
@@ -111,7 +115,10 @@ it('keeps a flood of broken lines in private files, each once', { timeout: 180_0
   expect(listed.trimEnd().split('\n').sort().join()).toBe(broken.toSorted().join());
 
   const data = join(pipeline.folder, '.amba-twitter');
-  const folder = join(data, readdirSync(data).find((name) => name.startsWith('dead-letters-')));
+  const folder = join(
+    data,
+    readdirSync(data).find((name) => name.startsWith('dead-letters-')),
+  );
   const modes = [folder, join(folder, readdirSync(folder)[0])].map((path) => statSync(path).mode);
   expect(modes.map((mode) => mode & 0o777)).toEqual([0o700, 0o600]);
 

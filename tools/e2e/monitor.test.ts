@@ -82,7 +82,10 @@ it('replaces a parser that freezes, and tells a person when restarts do not help
       monitor: { maxRestarts: 1, killAfter: '500ms' },
     },
   });
-  writeFileSync(join(pipeline.folder, 'freeze.mjs'), 'export default () => void process.kill(process.ppid, "SIGSTOP");');
+  writeFileSync(
+    join(pipeline.folder, 'freeze.mjs'),
+    'export default () => void process.kill(process.ppid, "SIGSTOP");',
+  );
   await up();
   await x.post(1);
   expect((await mail('needs a person')).text).toContain('Restarts go on');

@@ -94,7 +94,9 @@ test('gives each tweet of a batch its own record, skip or failure', async () => 
 });
 
 const onTwo = (deed) =>
-  moduleWith(`const kept = []; export default ({ id }) => { if (id === '2') { ${deed} } return id; };`);
+  moduleWith(
+    `const kept = []; export default ({ id }) => { if (id === '2') { ${deed} } return id; };`,
+  );
 
 test.concurrent.for([
   ['process.exit(0)', 'it exited with code 0'],
@@ -122,7 +124,9 @@ test('a failure long after the call names its tweet, once, and not the one in ha
   const format = await create(onTwo(deed), { onLateFailure });
   expect([await outcomes(format, 2), await outcomes(format, 3)]).toEqual([['2'], ['3']]);
   await format.close();
-  expect(onLateFailure.mock.calls).toMatchObject([[{ tweetId: '2', reason: 'after the call: no' }]]);
+  expect(onLateFailure.mock.calls).toMatchObject([
+    [{ tweetId: '2', reason: 'after the call: no' }],
+  ]);
   expect(JSON.parse(onLateFailure.mock.calls[0][0].line).data.id).toBe('2');
 });
 
@@ -192,7 +196,9 @@ test.concurrent('a freeze of the machine does not count towards the time limit',
 });
 
 test.concurrent('a module that spins does not outlive us', async () => {
-  const { child, closed } = await converting('for (const end = Date.now() + 90_000; Date.now() < end; );');
+  const { child, closed } = await converting(
+    'for (const end = Date.now() + 90_000; Date.now() < end; );',
+  );
   child.stdout.resume();
   child.kill('SIGKILL');
   // The module shares our standard output, which closes only when it is gone too.

@@ -130,9 +130,10 @@ function addDeadLetters(root: Command): void {
     .addOption(json().conflicts('raw'))
     .option('--raw', 'print only the original bytes, a line each')
     .action(lazily(async () => (await load()).list));
-  inspecting(letters, 'replay [ids...]', 'try these lines again, or all of them').option(...ofOutput).option('--to <name>', 'send them to this output; by itself, those of removed outputs').action(
-    lazily(async () => (await load()).replay),
-  );
+  inspecting(letters, 'replay [ids...]', 'try these lines again, or all of them')
+    .option(...ofOutput)
+    .option('--to <name>', 'send them to this output; by itself, those of removed outputs')
+    .action(lazily(async () => (await load()).replay));
   inspecting(letters, 'purge [ids...]', 'delete these lines for good, or all of them')
     .option(...ofOutput)
     .addOption(yes())

@@ -42,7 +42,8 @@ export class Batch {
     const batch = new Batch(entries, output);
     const own = entries.filter((entry) => (entry.output ?? output.name) === output.name);
     // A module's process gets them in one trip. Otherwise fewer parsed tweets are alive at a time.
-    for (const some of output.format.close ? [own] : own.map((entry) => [entry])) await batch.add(some);
+    for (const some of output.format.close ? [own] : own.map((entry) => [entry]))
+      await batch.add(some);
     return batch;
   }
 
@@ -109,7 +110,8 @@ export class Batch {
 
   private skip(entry: Entry): void {
     this.count('skipped');
-    if (entry.letter) this.addDeadLetter(entry, 0, 'replayed, but its output skips it', entry.output);
+    if (entry.letter)
+      this.addDeadLetter(entry, 0, 'replayed, but its output skips it', entry.output);
   }
 
   private read(

@@ -28,8 +28,8 @@ export function letterKeeping(
       const receivedAt = now();
       const id = `${receivedAt}-0.${tweetId}.${output}`;
       const reason = `tweet ${tweetId}, whose record may be written: the transformer failed: ${cause}`;
-      addDeadLetter(redis, { id, reason: reason.slice(0, 1000), receivedAt, output, line }).catch(() =>
-        log.warn({ output, tweetId, cause }, 'the module failed after a call'),
+      addDeadLetter(redis, { id, reason: reason.slice(0, 1000), receivedAt, output, line }).catch(
+        () => log.warn({ output, tweetId, cause }, 'the module failed after a call'),
       );
     },
   };

@@ -35,7 +35,9 @@ export function replay(wanted: string[], flags: Choice & { to?: string }): Promi
     const { to } = flags;
     const outputs = await currentOutputs(redis);
     if (to !== undefined && !outputs.includes(to)) {
-      throw new UserError(`--to: no parser has an output "${to}". Choose from: ${outputs.join(', ')}`);
+      throw new UserError(
+        `--to: no parser has an output "${to}". Choose from: ${outputs.join(', ')}`,
+      );
     }
     const named = wanted.length > 0 || flags.output !== undefined;
     const [ids, orphans] = [new Set<string>(), new Map<string, number>()];
@@ -109,7 +111,9 @@ async function* choose(
 /** Redis keeps a removed output for a while, so the parsers are asked first. */
 async function currentOutputs(redis: Connection): Promise<string[]> {
   const { heartbeats, outputs, at } = await readSnapshot(redis);
-  const served = heartbeats.flatMap(({ dueAt, outputs }) => (dueAt > at ? Object.keys(outputs ?? {}) : []));
+  const served = heartbeats.flatMap(({ dueAt, outputs }) =>
+    dueAt > at ? Object.keys(outputs ?? {}) : [],
+  );
   return served.length > 0 ? [...new Set(served)] : outputs.map(({ name }) => name);
 }
 
@@ -118,7 +122,9 @@ function explainLongWait(): () => void {
   return () => {
     if (performance.now() < explainAt) return;
     explainAt = Infinity;
-    console.error('Waiting for the outputs to take what was replayed so far. Ctrl-C loses nothing.');
+    console.error(
+      'Waiting for the outputs to take what was replayed so far. Ctrl-C loses nothing.',
+    );
   };
 }
 

@@ -20,7 +20,11 @@ export function letterFolderOf({ dataDir, x }: Config): string {
  * Lets one process at a time move letters between Redis and files. A letter is written to its new
  * place before it leaves the old one, so a crash or a lapsed lock can only leave a second copy.
  */
-export async function withLock<T>(redis: Connection, step: () => Promise<T>, onWait?: () => void): Promise<T> {
+export async function withLock<T>(
+  redis: Connection,
+  step: () => Promise<T>,
+  onWait?: () => void,
+): Promise<T> {
   const lock = lease(redis, 'dead-letters', randomUUID(), LOCK_MS);
   for (; !(await lock.hold()); await sleep(20)) onWait?.();
   return step().finally(() => lock.release());
@@ -41,7 +45,9 @@ export class LetterFiles {
 
   /** Nothing, if another process has just replaced the file. */
   async read(name: string): Promise<DeadLetter[]> {
-    const framed = readFile(join(this.path, name)).then((all) => new LineFramer(Infinity).push(all));
+    const framed = readFile(join(this.path, name)).then((all) =>
+      new LineFramer(Infinity).push(all),
+    );
     return (await framed.catch(noneIfMissing)).map((json) => {
       const { base64, ...about } = JSON.parse(json.toString()) as DeadLetter & { base64: string };
       return { ...about, line: Buffer.from(base64, 'base64') };

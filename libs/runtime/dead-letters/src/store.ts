@@ -66,7 +66,8 @@ export class DeadLetterStore {
 
   /** Stops counting the folders of other hosts. A parser that still has one reports it again. */
   async forgetElsewhere(): Promise<void> {
-    for (const folder of this.elsewhere) await noteLetterFolder(this.redis, { ...folder, count: 0 });
+    for (const folder of this.elsewhere)
+      await noteLetterFolder(this.redis, { ...folder, count: 0 });
   }
 
   /**

@@ -84,7 +84,8 @@ export class ModuleProcess {
   }
 
   private hear(line: Buffer): void {
-    if (line[0] === RECORD_BYTE) return this.add({ kind: 'record', record: line.toString('utf8', 1) });
+    if (line[0] === RECORD_BYTE)
+      return this.add({ kind: 'record', record: line.toString('utf8', 1) });
     const reply = JSON.parse(line.toString()) as Reply;
     if (reply.kind === 'ending') this.lastWords ??= reply.reason;
     else if (reply.kind === 'loading') this.silentMs = 0;
