@@ -91,6 +91,7 @@ async function simulate(kinds) {
         outputs,
         lastTweetAt,
         recentGaps: gaps,
+        received: await readReceived(),
         corrupt: [],
         coverage: {},
       },

@@ -26,19 +26,34 @@ export interface AlertingPorts extends CommonPorts {
   stored: Document<AlertState>;
 }
 
+/** For each channel, so that one that is down cannot push out the alerts of another. */
 const MOST_UNSENT = 40;
 const GIVE_UP_AFTER_MS = 3 * DAY;
 
+/** Release 1.0.0 had one channel named "webhook". What waits for it goes to every webhook. */
+function upgraded(state: AlertState, channels: Channel[]): AlertState {
+  const webhooks = channels.filter((channel) => channel !== 'mail');
+  const unsent = state.unsent.flatMap((item) =>
+    (item.channel as string) === 'webhook'
+      ? webhooks.map((channel) => ({ ...item, channel }))
+      : item,
+  );
+  return { ...state, unsent };
+}
+
 /** Keeps the incidents, and gets each alert out by every channel, retrying for days. */
 export class Alerting {
+  state: AlertState;
   private savedAt = 0;
   private readonly failures = new Map<Channel, string>();
 
   constructor(
     private readonly ports: AlertingPorts,
     private readonly policy: Policy,
-    public state: AlertState = { changedAt: 0, incidents: NO_INCIDENTS, unsent: [] },
-  ) {}
+    state: AlertState = { changedAt: 0, incidents: NO_INCIDENTS, unsent: [] },
+  ) {
+    this.state = upgraded(state, ports.channels);
+  }
 
   /** Why an alert has waited long for its channel, if one has. */
   get problem(): string | undefined {
@@ -60,7 +75,11 @@ export class Alerting {
       log[alert.kind === 'recovered' ? 'info' : 'warn']({ text: alert.text }, alert.subject);
       unsent.push(...channels.map((channel) => ({ channel, alert })));
     }
-    this.change({ incidents, unsent: unsent.slice(-MOST_UNSENT) });
+    const kept = unsent.filter(
+      ({ channel }, index) =>
+        unsent.slice(index).filter((later) => later.channel === channel).length <= MOST_UNSENT,
+    );
+    this.change({ incidents, unsent: kept });
   }
 
   /** Adds an incident that is already over to the history, and tells nobody. */
@@ -72,7 +91,8 @@ export class Alerting {
   /** Takes over what another monitor has stored, unless what we hold is newer. */
   async load(): Promise<void> {
     const saved = await this.ports.stored.read();
-    if (saved && saved.changedAt > this.state.changedAt) this.state = saved;
+    if (saved && saved.changedAt > this.state.changedAt)
+      this.state = upgraded(saved, this.ports.channels);
     this.savedAt = saved?.changedAt ?? 0;
   }
 

@@ -17,6 +17,8 @@ test('gives states, the four clocks, usage, budget, gaps and incidents', async (
     `amba_worker_last_byte_timestamp_seconds{worker="fetcher",role="fetcher"} ${seconds - 3}`,
     `amba_output_last_delivery_timestamp_seconds{output="events"} ${seconds - 4}`,
     `amba_last_tweet_timestamp_seconds ${seconds - 5}`,
+    'amba_worker_info{worker="fetcher",role="fetcher",version="2.3.4"} 1',
+    'amba_tweets_per_second 50',
     'amba_tweet_delay_seconds 6.5',
     'amba_usage_tweets 850000',
     `amba_usage_exhaustion_timestamp_seconds ${seconds + 3 * 86_400}`,

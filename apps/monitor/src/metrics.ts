@@ -48,7 +48,7 @@ function monitorMetrics({ at, healthy, stale, status, problems, incidents }: Dat
   const byLevel = (items: { level: string }[]): Series[] =>
     LEVELS.map((level) => [{ level }, items.filter((item) => item.level === level).length]);
   return [
-    ['healthy', '1 when there is no alarm and the view is fresh.', healthy && !stale],
+    ['healthy', '1 when tweets are being collected and delivered, and no alarm is open.', healthy && !stale],
     ['view_stale', '1 when the monitor has not looked lately.', stale],
     ['view_timestamp_seconds', 'When the monitor last looked.', at || undefined],
     ['redis_up', '1 when Redis answered the last look.', stale ? undefined : Boolean(status)],
@@ -64,7 +64,8 @@ function workerMetrics({ workers, restarts }: Status): Metric[] {
     workers.map((worker) => [{ worker: worker.id, role: worker.role }, value(worker)]);
   return [
     ['worker_state', '1 for the state that a worker is in.', workers.map(({ id, role, state }) => [{ worker: id, role, state }, 1])],
-    ['worker_well', '0 when a worker is stalled, down or lost.', each((worker) => worker.well)],
+    ['worker_info', '1 for the version that a worker runs.', workers.flatMap(({ id, role, version }): Series[] => version ? [[{ worker: id, role, version }, 1]] : [])],
+    ['worker_well', '0 when a worker is silent, stalled, down or lost.', each((worker) => worker.well)],
     ['worker_pid', 'The process id of a worker.', each((worker) => worker.pid)],
     ['worker_restarts_total', 'Restarts of a worker.', each((worker) => worker.restarts)],
     ['worker_restart_timestamp_seconds', 'When a worker was last restarted.', each((worker) => restarts.find(({ id }) => id === worker.id)?.at)],
@@ -98,6 +99,7 @@ function collectionMetrics(status: Status): Metric[] {
   const sum = (value: (gap: GapView) => number): Series[] =>
     GAP_STATES.map((state) => [{ state }, gaps.reduce((total, gap) => total + (gap.state === state ? value(gap) : 0), 0)]);
   return [
+    ['tweets_per_second', 'Tweets arriving a second.', status.tweetsPerSecond],
     ['last_tweet_timestamp_seconds', 'When the last live tweet was received.', status.lastTweetAt],
     ['tweet_delay_seconds', 'From the posting of the last live tweet to its receipt.', status.delayMs],
     ['rule_matches_total', 'Live tweets by the tag of the rule that they matched.', by('tag', status.matches)],
@@ -108,6 +110,7 @@ function collectionMetrics(status: Status): Metric[] {
     ['redis_limit_bytes', 'The maxmemory setting of Redis.', status.redis.limitBytes || undefined],
     ['received_tweets', 'Tweets received in the current UTC period.', by('period', { day: received.today, month: received.thisMonth })],
     ['budget_tweets', 'The configured budget.', by('period', { day: budget.daily, month: budget.monthly })],
+    ['budget_exhaustion_timestamp_seconds', 'When a budget runs out, if before its reset.', status.budgets.map(({ period, exhaustedAt }) => [{ period: period === 'daily' ? 'day' : 'month' }, exhaustedAt])],
     ['usage_tweets', 'Tweets that X has counted in the billing month.', usage?.used],
     ['usage_cap_tweets', 'The monthly cap of the account.', usage?.cap || undefined],
     ['usage_read_timestamp_seconds', 'When X reported the usage.', usage?.at],

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
-import { BlockList, isIPv6, type AddressInfo } from 'node:net';
-import { duration, sleep } from '@amba/common';
+import { isIPv6, type AddressInfo } from 'node:net';
+import { duration, isLoopback, sleep } from '@amba/common';
 import type { Config } from '@amba/config';
 import type { CommonPorts } from '@amba/worker';
 import type { DatedView, View } from './view.ts';
@@ -98,16 +98,8 @@ async function answer(
   return { type: `${type}; charset=utf-8`, body: files[name]! };
 }
 
-function isLoopback(address: string): boolean {
-  const loopback = new BlockList();
-  loopback.addSubnet('127.0.0.0', 8);
-  loopback.addAddress('::1', 'ipv6');
-  return loopback.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
-}
-
 function namesLoopback(header = ''): boolean {
-  const name = header.replace(/:\d*$/, '').replace(/^\[(.*)\]$/, '$1');
-  return /^([\w-]+\.)*localhost\.?$/i.test(name) || isLoopback(name);
+  return isLoopback(header.replace(/:\d*$/, '').replace(/^([\w-]+\.)+(?=localhost)/i, ''));
 }
 
 function health({ at, ageMs, stale, healthy, problems }: DatedView): Reply {

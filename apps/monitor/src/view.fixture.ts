@@ -7,11 +7,18 @@ export const NOW = Date.UTC(2031, 4, 20, 12);
 
 const samples: Sample[] = Array.from({ length: 200 }, (_, step) => ({
   at: NOW - (199 - step) * 6 * SECOND,
+  received: 300 * step + Math.round(200 * Math.sin(step / 5)),
   delivered: 300 * step + Math.round(200 * Math.sin(step / 5)),
   backlog: step % 7,
 }));
 
-const beating = { host: 'host-a', well: true, restarts: 0, heartbeatAt: NOW - 2 * SECOND };
+const beating = {
+  host: 'host-a',
+  version: '2.3.4',
+  well: true,
+  restarts: 0,
+  heartbeatAt: NOW - 2 * SECOND,
+};
 
 // prettier-ignore
 const status: Status = {
@@ -24,12 +31,14 @@ const status: Status = {
     { ...beating, id: 'monitor', role: 'monitor', pid: 103, state: 'watching' },
   ],
   backlog: 3,
+  tweetsPerSecond: 50,
   delivered: 59_700,
   outputs: [{ name: 'events', state: 'up', backlog: 3, delivered: 59_700, repeats: 12, skipped: 0, lost: 0, lastDeliveryAt: NOW - 4 * SECOND }],
   lastTweetAt: NOW - 5 * SECOND,
   delayMs: 6500,
   received: { today: 21_000, thisMonth: 410_000 },
   budget: {},
+  budgets: [],
   usage: { at: NOW - 5 * MINUTE, used: 412_000, cap: 1_000_000, resetDay: 1, resetAt: Date.UTC(2031, 5, 1), exhaustedAt: null },
   matches: { preprints: 9100, doi: 38_000, publishers: 12_600 },
   notices: { disconnect: 1 },
@@ -73,6 +82,10 @@ export function troubledView(): View {
     backlog: 8200,
     outputs: [{ ...status.outputs[0]!, state: 'failing', detail: 'No broker answers', backlog: 8200, waitingSince: NOW - 3 * MINUTE }],
     budget: { daily: 30_000, monthly: 900_000 },
+    budgets: [
+      { period: 'daily', used: 21_000, limit: 30_000, resetAt: NOW + 12 * HOUR, exhaustedAt: NOW + 3 * HOUR },
+      { period: 'monthly', used: 410_000, limit: 900_000, resetAt: Date.UTC(2031, 5, 1), exhaustedAt: null },
+    ],
     usage: { ...status.usage!, used: 850_000, exhaustedAt: NOW + 3 * DAY },
     deadLetters: 4,
     gapCount: 1,

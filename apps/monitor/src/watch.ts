@@ -128,10 +128,10 @@ export class Watch {
     alerting.list({ ...redisPause(down, lengthMs), openedAt: this.seenAt, closedAt: at });
   }
 
-  private async sample({ at, delivered, backlog }: Status): Promise<void> {
+  private async sample({ at, received, delivered, backlog }: Status): Promise<void> {
     if (Math.abs(at - this.sampledAt) < 2.5 * this.settings.monitor.checkEvery) return;
     this.sampledAt = at;
-    await this.ports.store.addSample({ at, delivered, backlog });
+    await this.ports.store.addSample({ at, received: received.thisMonth, delivered, backlog });
   }
 
   private leaveMemo(): void {

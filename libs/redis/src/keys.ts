@@ -12,6 +12,7 @@ export const KEYS = {
   newGaps: 'amba:gaps:new',
   workers: 'amba:slots',
   heartbeats: 'amba:reports',
+  pastRestarts: 'amba:restarts',
   orders: 'amba:orders',
   documents: 'amba:documents',
   samples: 'amba:samples',

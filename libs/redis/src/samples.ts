@@ -11,7 +11,7 @@ export async function addSample(redis: Connection, sample: Sample): Promise<void
   );
 }
 
-export async function readSamples(redis: Connection): Promise<Sample[]> {
-  const samples = await redis.run((client) => client.lrange(KEYS.samples, 0, -1));
+export async function readSamples(redis: Connection, latest = KEPT_SAMPLES): Promise<Sample[]> {
+  const samples = await redis.run((client) => client.lrange(KEYS.samples, -latest, -1));
   return samples.map((json) => JSON.parse(json) as Sample);
 }

@@ -1,9 +1,16 @@
 import type { ServerInfo } from '@amba/health';
-import type { Connection } from './connection.ts';
+import type { Connection, RedisError } from './connection.ts';
 
-/** Reads INFO, which hosted servers allow where they deny CONFIG. */
+/** Reads INFO, which hosted servers allow where they deny CONFIG. A login may lack it too. */
 export async function readServerInfo(redis: Connection): Promise<ServerInfo> {
-  const info = await redis.run((client) => client.info());
+  const info = await redis
+    .run((client) => client.info())
+    .catch(async (error: RedisError) => {
+      if (error.kind !== 'refused') throw error;
+      // This fails too if the refusal was not about INFO, as with a wrong password.
+      await redis.syncClock();
+    });
+  if (info === undefined) return { limitBytes: 0 };
   const field = (name: string): string => new RegExp(`^${name}:(.*)`, 'm').exec(info)?.[1] ?? '';
   return {
     version: field('redis_version'),

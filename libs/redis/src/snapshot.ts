@@ -9,7 +9,9 @@ import { decodeGap } from './gaps.ts';
 import { GROUPS } from './groups.ts';
 import { KEYS } from './keys.ts';
 import { periods } from './received.ts';
+import { readSamples } from './samples.ts';
 import { readServerInfo } from './server.ts';
+import { readPastRestarts } from './workers.ts';
 
 type Fields = Record<string, string | undefined>;
 
@@ -21,6 +23,7 @@ interface Reply extends Record<'totals' | 'workers' | 'heartbeats' | 'coverage' 
 }
 
 const RECENT_GAPS = 20;
+const RECENT_SAMPLES = 120;
 
 const READ = lua(`${GROUPS}${COUNT_LETTERS}
 redis.call('HSETNX', '${KEYS.totals}', 'createdAt', now)
@@ -41,12 +44,14 @@ return cjson.encode({
 })`);
 
 export async function observe(redis: Connection): Promise<Observation> {
-  const [snapshot, server, usage] = await Promise.all([
+  const [snapshot, server, usage, samples, pastRestarts] = await Promise.all([
     readSnapshot(redis),
     readServerInfo(redis),
     document<UsageReading>(redis, 'usage').read(),
+    readSamples(redis, RECENT_SAMPLES),
+    readPastRestarts(redis),
   ]);
-  return { snapshot, server, usage };
+  return { snapshot, server, usage, samples, pastRestarts };
 }
 
 export async function readSnapshot(redis: Connection): Promise<Snapshot> {

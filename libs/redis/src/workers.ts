@@ -1,4 +1,4 @@
-import type { Order, Heartbeat, WorkerRecord } from '@amba/health';
+import type { Order, Heartbeat, WorkerRecord, WorkerRestart } from '@amba/health';
 import { lua, type Connection } from './connection.ts';
 import { KEYS } from './keys.ts';
 
@@ -14,6 +14,23 @@ for at = 2, #ARGV, 2 do
   end
 end
 return {now, orders}`);
+
+const KEPT_RESTARTS = 20;
+
+// A record can be damaged, and must then be removed all the same.
+const FORGET = lua(`
+for _, id in ipairs(ARGV) do
+  pcall(function()
+    for _, restart in ipairs(cjson.decode(redis.call('HGET', '${KEYS.workers}', id)).history) do
+      restart.id = id
+      redis.call('ZADD', '${KEYS.pastRestarts}', restart.at, cjson.encode(restart))
+    end
+  end)
+  for _, key in ipairs({'${KEYS.workers}', '${KEYS.heartbeats}', '${KEYS.orders}'}) do
+    redis.call('HDEL', key, id)
+  end
+end
+redis.call('ZREMRANGEBYRANK', '${KEYS.pastRestarts}', 0, -${KEPT_RESTARTS + 1})`);
 
 async function beat(
   redis: Connection,
@@ -47,10 +64,12 @@ export async function orderRestart(redis: Connection, id: string, order: Order):
   await redis.write(['HSET', KEYS.orders, id, JSON.stringify(order)]);
 }
 
-/** Removes the records of workers. Other parsers then take over their unfinished entries. */
+/** Removes the records of workers, but for their restarts. Other parsers take over their entries. */
 export async function forgetWorkers(redis: Connection, ids: string[]): Promise<void> {
-  if (ids.length === 0) return;
-  await redis.write(
-    ...[KEYS.workers, KEYS.heartbeats, KEYS.orders].map((key) => ['HDEL', key, ...ids]),
-  );
+  if (ids.length > 0) await redis.script(FORGET, ids);
+}
+
+export async function readPastRestarts(redis: Connection): Promise<WorkerRestart[]> {
+  const restarts = await redis.run((client) => client.zrange(KEYS.pastRestarts, '0', '-1'));
+  return restarts.map((json) => JSON.parse(json) as WorkerRestart);
 }

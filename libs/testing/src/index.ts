@@ -1,3 +1,4 @@
+export * from './browser.ts';
 export * from './certificate.ts';
 export * from './folders.ts';
 export * from './outputs.ts';

@@ -31,6 +31,6 @@ function bytesPerTweet({ pipeline }: Stand, lines: Buffer[], together: number): 
       const arrival = { lines: lines.slice(at, at + together), receivedAt: Date.now() };
       await append(connection, { arrivals: [{ ...arrival, origin: 'live' }] });
     }
-    return ((await readServerInfo(connection)).usedBytes - before.usedBytes) / lines.length;
+    return ((await readServerInfo(connection)).usedBytes! - before.usedBytes!) / lines.length;
   });
 }

@@ -61,6 +61,10 @@ async function checkRedis(config: Config): Promise<Finding> {
   const server = await withRedis(config, readServerInfo).catch((error: RedisError) => {
     throw new UserError(`${error.message}\nCheck REDIS_URL, and that Redis is running.`);
   });
+  if (server.version === undefined) {
+    const unwatched = 'so nothing warns of full memory, eviction or a missing append-only file';
+    return { note: `it works, but this login may not use INFO, ${unwatched}` };
+  }
   if (Number.parseInt(server.version, 10) < 7) {
     throw new UserError(`version ${server.version} is too old.\nUse Redis 7.0 or later.`);
   }
@@ -91,15 +95,17 @@ async function checkAlerts({ alerts }: Config, sendTest?: boolean): Promise<Find
     openedAt: Date.now(),
   };
   const alert = compose({ opened: [test], recovered: [], standing: [] }, test.openedAt);
+  const failures: string[] = [];
   for (const channel of channels) {
     try {
       if (sendTest) await send(alerts, channel, alert);
       else if (channel === 'mail') await checkMail(alerts);
     } catch (error) {
       const setting = channel === 'mail' ? 'SMTP_URL and ALERT_EMAIL_FROM' : 'ALERT_WEBHOOK_URL';
-      throw new UserError(`${describeError(error)}\nCheck ${setting}.`);
+      failures.push(`${channel}: ${describeError(error)}\nCheck ${setting}.`);
     }
   }
+  if (failures.length > 0) throw new UserError(failures.join('\n'));
   if (sendTest) return { ok: `a test alert went out by ${channels.join(' and ')}` };
   const verified = alerts.smtpUrl ? 'the mail server takes the login; ' : '';
   return { ok: `${verified}--send-test sends an alert by ${channels.join(' and ')}` };

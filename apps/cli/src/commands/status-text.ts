@@ -1,14 +1,22 @@
-import { duration, grouped, isoDate } from '@amba/common';
+import { duration, grouped, isoDate, isoSeconds, tweets } from '@amba/common';
+import { describeGapCount, describeOtherLines, headlineOf, severityOf } from '@amba/health';
 import type { Problem, Status } from '@amba/health';
+import { describeOutlook } from '@amba/spending';
 import { plain, table } from '../terminal.ts';
 
-export function describeProblems(problems: Problem[]): string {
-  return problems
-    .map(({ level, over, title, detail, remedy }) => {
-      const label = level === 'alarm' && !over ? 'PROBLEM' : 'Note';
-      return [`${label}: ${title}`, detail, remedy].map(plain).join('\n  ');
-    })
-    .join('\n');
+const LABELS = { alarm: 'PROBLEM', temporary: 'Temporary', warning: 'Warning', over: 'Over' };
+const SHOWN_RESTARTS = 5;
+
+export function describeHealth({
+  healthy,
+  problems,
+}: Pick<Status, 'healthy' | 'problems'>): string {
+  const { title, text } = headlineOf(problems);
+  const describe = (problem: Problem): string =>
+    [`${LABELS[severityOf(problem)]}: ${problem.title}`, problem.detail, problem.remedy]
+      .map(plain)
+      .join('\n  ');
+  return [`${healthy ? title : 'Not healthy'}\n${text}`, ...problems.map(describe)].join('\n\n');
 }
 
 export function describeStatus(status: Status): string {
@@ -17,6 +25,7 @@ export function describeStatus(status: Status): string {
     worker.id,
     worker.host,
     worker.pid ?? '',
+    worker.version ?? '',
     worker.state + (worker.retryAt ? ` (next try in ${duration(worker.retryAt - status.at)})` : ''),
     ago(worker.heartbeatAt),
     worker.restarts,
@@ -29,45 +38,53 @@ export function describeStatus(status: Status): string {
     grouped(output.backlog) + (output.waitingSince ? `, from ${ago(output.waitingSince)}` : ''),
     grouped(output.repeats),
     ago(output.lastDeliveryAt),
+    output.detail ?? '',
   ]);
+  const restarts = status.restarts
+    .slice(0, SHOWN_RESTARTS)
+    .map(({ id, at, reason }) => [id, isoSeconds(at), reason]);
   return [
-    status.healthy ? 'Healthy' : 'Not healthy',
-    describeProblems(status.problems),
-    table(['WORKER', 'HOST', 'PID', 'STATE', 'HEARTBEAT', 'RESTARTS', ''], workers),
-    table(['OUTPUT', 'STATE', 'DELIVERED', 'BACKLOG', 'REPEATS', 'LAST DELIVERY'], outputs),
+    describeHealth(status),
     table([], figures(status, ago)),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+    table(['WORKER', 'HOST', 'PID', 'VERSION', 'STATE', 'HEARTBEAT', 'RESTARTS', ''], workers),
+    table(['OUTPUT', 'STATE', 'DELIVERED', 'BACKLOG', 'DUPLICATES', 'LAST DELIVERY', ''], outputs),
+    ...(restarts.length > 0 ? [table(['RESTARTED', 'AT', 'BECAUSE'], restarts)] : []),
+  ].join('\n\n');
 }
 
 function figures(status: Status, ago: (at?: number) => string): string[][] {
-  const { received, budget, usage, delayMs, gaps } = status;
-  const outOf = (count: number, limit?: number): string =>
-    grouped(count) + (limit ? ` of ${grouped(limit)}` : '');
+  const { at, tweetsPerSecond: rate, received, budgets, usage, delayMs } = status;
+  const spent = (period: 'daily' | 'monthly', count: number): string => {
+    const view = budgets.find((budget) => budget.period === period);
+    if (!view) return grouped(count);
+    return `${grouped(count)} of ${grouped(view.limit)}. ${describeOutlook(view, at)}`;
+  };
   const list = (counts: Record<string, number>): string =>
     Object.entries(counts)
       .sort(([, a], [, b]) => b - a)
       .slice(0, 8)
       .map(([name, count]) => `${name} ${grouped(count)}`)
       .join(', ');
-  const unfilled: Record<string, number> = {};
-  for (const { state } of gaps)
-    if (state !== 'filled') unfilled[state] = (unfilled[state] ?? 0) + 1;
-  const outlook = usage?.exhaustedAt ? `runs out on ${isoDate(usage.exhaustedAt)}` : 'lasts';
-  const cap = usage && `${outOf(usage.used, usage.cap)}; ${outlook}`;
-  const otherLines = { ...status.notices, ...(status.cutLines > 0 && { cut: status.cutLines }) };
+  const gapStates: Record<string, number> = {};
+  for (const { state } of status.gaps) gapStates[state] = (gapStates[state] ?? 0) + 1;
+  const cap = usage?.cap ? ` of ${grouped(usage.cap)}. ${describeOutlook(usage, at)}` : '';
   return [
-    ['Last byte', ago(Math.max(0, ...status.workers.map(({ lastByteAt = 0 }) => lastByteAt)))],
+    [
+      'Arriving',
+      rate === undefined ? 'not measured yet' : `${Number(rate.toFixed(1))} tweets a second`,
+    ],
+    ['Backlog', `${tweets(status.backlog)} waiting for delivery`],
     ['Last tweet', ago(status.lastTweetAt)],
+    ['Heard from X', ago(Math.max(0, ...status.workers.map(({ lastByteAt = 0 }) => lastByteAt)))],
     ['Delay', delayMs === undefined ? '' : `${duration(delayMs)} from posting to receipt`],
-    ['Received today', outOf(received.today, budget.daily)],
-    ['This month', outOf(received.thisMonth, budget.monthly)],
-    ['Cap at X', usage ? `${cap}; resets on ${isoDate(usage.resetAt)}` : ''],
+    ['Received today', spent('daily', received.today)],
+    ['This month', spent('monthly', received.thisMonth)],
+    ['Counted by X', usage ? `${grouped(usage.used)}${cap}` : ''],
+    ['X resets on', usage ? isoDate(usage.resetAt) : ''],
     ['Matches', list(status.matches)],
-    ['Other lines', list(otherLines)],
-    ['Dead letters', grouped(status.deadLetters)],
-    ['Gaps', grouped(status.gapCount)],
-    ['Recent gaps', list(unfilled)],
+    ['Also received', describeOtherLines(status)],
+    ['Dead letters', `${grouped(status.deadLetters)} undeliverable, kept for a replay`],
+    ['Gaps', describeGapCount(status)],
+    ['Latest gaps', list(gapStates)],
   ].filter(([, value]) => value);
 }

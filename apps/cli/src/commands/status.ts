@@ -4,7 +4,7 @@ import { observe, RedisError, withRedis } from '@amba/redis';
 import { hostname } from 'node:os';
 import { targetConfig, type TargetFlags } from '../running.ts';
 import { print } from '../terminal.ts';
-import { describeProblems, describeStatus } from './status-text.ts';
+import { describeHealth, describeStatus } from './status-text.ts';
 
 async function readStatus(config: Config): Promise<Status> {
   const observation = await withRedis(config, observe);
@@ -21,7 +21,7 @@ export async function status(flags: TargetFlags & { json?: boolean }): Promise<n
     if (!(error instanceof RedisError)) throw error;
     const problems = [redisDown(error.message, config.monitor)];
     const unknown = { healthy: false, problems, workers: [], backlog: null, delivered: null };
-    await print(flags.json ? JSON.stringify(unknown, null, 2) : describeProblems(problems));
+    await print(flags.json ? JSON.stringify(unknown, null, 2) : describeHealth(unknown));
     return 1;
   }
 }

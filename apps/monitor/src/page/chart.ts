@@ -1,7 +1,7 @@
 import { MINUTE } from '@amba/common';
+import type { Point } from '@amba/health';
 import uPlot from 'uplot';
 import { number, time, UNKNOWN } from './format.ts';
-import type { Point } from './series.ts';
 
 const HEIGHT = 150;
 const SHORTEST_SPAN_MS = 2 * MINUTE;

@@ -1,17 +1,16 @@
-import { duration, megabytes, MINUTE } from '@amba/common';
-import type { OutputStatus, Sample, Status, WorkerStatus } from '@amba/health';
+import { duration, megabytes } from '@amba/common';
+import { describeOtherLines, pointsOf } from '@amba/health';
+import type { OutputStatus, Sample, Status, Tone, WorkerStatus } from '@amba/health';
 import { html } from 'lit-html';
 import { Chart } from './chart.ts';
-import { number, plural, UNKNOWN, type Clock } from './format.ts';
-import type { Tone } from './knowledge.ts';
+import { number, UNKNOWN, type Clock } from './format.ts';
 import { badge, card, note, table, type Html } from './parts.ts';
-import { pointsOf } from './series.ts';
 
 type State = WorkerStatus['state'] | OutputStatus['state'];
 
 const STATES: [Tone, State[]][] = [
   ['good', ['streaming', 'working', 'idle', 'watching', 'up']],
-  ['warn', ['backing-off', 'paused', 'waiting', 'quiet', 'unserved']],
+  ['warn', ['backing-off', 'paused', 'waiting', 'quiet', 'silent', 'unserved']],
   ['bad', ['blocked', 'stalled', 'down', 'lost', 'failing']],
 ];
 
@@ -20,7 +19,7 @@ function stateOf({ state, detail }: WorkerStatus | OutputStatus, more: string | 
   return html`${badge(tone, state)}${note(detail)} ${note(more)}`;
 }
 
-const throughputChart = new Chart('Records a second', 'perSecond');
+const throughputChart = new Chart('Tweets a second', 'perSecond');
 const backlogChart = new Chart('Tweets waiting', 'backlog');
 
 function figure(title: string, value: string, text: string): Html {
@@ -31,28 +30,38 @@ function figure(title: string, value: string, text: string): Html {
   </section>`;
 }
 
-export function figures(status: Status, clock: Clock): Html {
-  const { lastTweetAt, delayMs, delivered, deadLetters, cutLines, notices, redis } = status;
-  const delay = delayMs === undefined ? '' : `${duration(delayMs)} after it was posted`;
-  const limit = redis.limitBytes ? `of ${megabytes(redis.limitBytes)}` : 'no limit is set';
-  const noticeCount = Object.values(notices).reduce((sum, count) => sum + count, 0);
-  const otherLines = `${plural(noticeCount, 'notice')}, ${plural(cutLines, 'cut line')}`;
-  return html`<div class="figures">
-    ${figure('Last tweet', lastTweetAt ? clock(lastTweetAt) : 'none yet', delay)}
-    ${figure('Delivered', number(delivered), 'records, all outputs')}
-    ${figure('Dead letters', number(deadLetters), `also ${otherLines}`)}
-    ${figure('Redis memory', megabytes(redis.usedBytes), limit)}
+/** What an operator looks for first, so it stands above the problems and fits a phone's screen. */
+export function flow({ tweetsPerSecond, backlog }: Status): Html {
+  const rate = tweetsPerSecond === undefined ? UNKNOWN : number(tweetsPerSecond);
+  return html`<div class="flow">
+    ${figure('Arriving', rate, 'tweets a second')}
+    ${figure('Backlog', number(backlog), 'tweets waiting for delivery')}
   </div>`;
 }
 
-export function charts({ at, backlog }: Status, samples: Sample[]): Html {
+export function figures(status: Status, clock: Clock): Html {
+  const { lastTweetAt, delayMs, delivered, deadLetters, outputs, redis } = status;
+  const delay = delayMs === undefined ? '' : `${duration(delayMs)} after it was posted`;
+  const limit = redis.limitBytes ? `of ${megabytes(redis.limitBytes)}` : 'no limit is set';
+  const records = outputs.length > 1 ? `records, summed over ${outputs.length} outputs` : 'records';
+  return html`<div class="figures">
+    ${figure('Last tweet', lastTweetAt ? clock(lastTweetAt) : 'none yet', delay)}
+    ${figure('Delivered', number(delivered), records)}
+    ${figure('Dead letters', number(deadLetters), 'undeliverable, kept for a replay')}
+    ${
+      redis.usedBytes === undefined
+        ? figure('Redis memory', 'unknown', 'this login may not use INFO')
+        : figure('Redis memory', megabytes(redis.usedBytes), limit)
+    }
+  </div>`;
+}
+
+export function charts(status: Status, samples: Sample[]): Html {
   const points = pointsOf(samples);
-  const rate = points.findLast((point) => at - point.at < MINUTE)?.perSecond ?? null;
-  const throughput = html`<b>${rate === null ? UNKNOWN : number(rate)}</b> records a second`;
-  const waiting = html`<b>${number(backlog)}</b> waiting`;
+  const others = describeOtherLines(status);
   return html`<div class="pair">
-    ${card('Throughput', throughputChart.show(points, at), throughput)}
-    ${card('Backlog', backlogChart.show(points, at), waiting)}
+    ${card('Tweets a second', throughputChart.show(points, status.at), others && `so far also ${others}`)}
+    ${card('Tweets waiting', backlogChart.show(points, status.at))}
   </div>`;
 }
 
@@ -66,8 +75,9 @@ export function workers({ workers }: Status, clock: Clock): Html {
     { title: 'Worker', cell: name },
     { title: 'State', cell: state },
     { title: 'Heartbeat', kind: 'number', cell: ({ heartbeatAt }) => clock(heartbeatAt) },
-    { title: 'Last byte', kind: 'number', cell: ({ lastByteAt }) => clock(lastByteAt) },
+    { title: 'Heard from X', kind: 'number', cell: ({ lastByteAt }) => clock(lastByteAt) },
     { title: 'Restarts', kind: 'number', cell: ({ restarts }) => number(restarts) },
+    { title: 'Version', kind: 'number', cell: ({ version }) => version ?? UNKNOWN },
     { title: 'Process', kind: 'number', cell: ({ pid }) => String(pid ?? UNKNOWN) },
   ]);
   return card('Workers', rows);
@@ -84,8 +94,8 @@ export function outputs({ outputs }: Status, clock: Clock): Html {
     { title: 'Last delivery', kind: 'number', cell: ({ lastDeliveryAt }) => clock(lastDeliveryAt) },
     { title: 'Backlog', kind: 'number', cell: ({ backlog }) => number(backlog) },
     { title: 'Delivered', kind: 'number', cell: ({ delivered }) => number(delivered) },
-    { title: 'Repeats', kind: 'number', cell: ({ repeats }) => number(repeats) },
-    { title: 'Skipped', kind: 'number', cell: ({ skipped }) => number(skipped) },
+    { title: 'Duplicates', kind: 'number', cell: ({ repeats }) => number(repeats) },
+    { title: 'Filtered out', kind: 'number', cell: ({ skipped }) => number(skipped) },
     { title: 'Lost', kind: 'number', cell: ({ lost }) => number(lost) },
   ]);
   return card('Outputs', rows);

@@ -5,8 +5,6 @@ export const UNKNOWN = '–';
 const numbers = new Intl.NumberFormat('en', { maximumFractionDigits: 1 });
 
 export const number = (value: number): string => numbers.format(value);
-export const plural = (count: number, noun: string): string =>
-  `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
 export const date = isoDate;
 export const time = (at: number): string => isoSeconds(at).slice(11, 19);
 export const dateTime = (at: number): string => `${date(at)} ${time(at)}`;

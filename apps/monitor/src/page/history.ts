@@ -1,10 +1,9 @@
 import { duration } from '@amba/common';
 import type { GapView } from '@amba/gaps';
-import type { Incident, Status } from '@amba/health';
+import { describeGapCount, type Incident, type Status, type Tone } from '@amba/health';
 import { html } from 'lit-html';
 import { repeat } from 'lit-html/directives/repeat.js';
-import { dateTime, number, plural } from './format.ts';
-import type { Tone } from './knowledge.ts';
+import { dateTime, number } from './format.ts';
 import { badge, card, note, scrolling, table, type Html } from './parts.ts';
 
 const GAP_TONES: Record<GapView['state'], Tone> = {
@@ -15,7 +14,8 @@ const GAP_TONES: Record<GapView['state'], Tone> = {
   lost: 'bad',
 };
 
-export function gaps({ at, gaps, gapCount }: Status): Html {
+export function gaps(status: Status): Html {
+  const { at, gaps } = status;
   const name = ({ id, startAt }: GapView): Html =>
     html`<b>${dateTime(startAt)}</b>${note(id !== null && `gap ${id}`)}`;
   const state = ({ state, why }: GapView): Html =>
@@ -27,41 +27,48 @@ export function gaps({ at, gaps, gapCount }: Status): Html {
     { title: 'Length', kind: 'number', cell: (gap) => duration((gap.endAt ?? at) - gap.startAt) },
     { title: 'Found', kind: 'number', cell: ({ found }) => number(found) },
   ]);
-  return card('Gaps', scrolling(rows), `${plural(gapCount, 'gap')} recorded`);
+  return card('Gaps', scrolling(rows), describeGapCount(status));
 }
 
-type LogEntry = [name: string, state: Html, at: number, text: string];
+interface LogEntry {
+  name: string;
+  at: number;
+  text: string;
+  state?: Html;
+  latest?: string | false;
+}
 
 function log(title: string, entries: LogEntry[]): Html {
-  const line = ([name, state, at, text]: LogEntry): Html =>
+  const line = ({ name, at, text, state, latest }: LogEntry): Html =>
     html`<li>
       <b>${name}</b>${state}
       <p class="note"><time>${dateTime(at)}</time> · ${text}</p>
+      ${note(latest && `Now: ${latest}`)}
     </li>`;
   const list = html`<ol class="log">
-    ${repeat(entries, ([name, , at]) => `${name} ${at}`, line)}
+    ${repeat(entries, ({ name, at }) => `${name} ${at}`, line)}
   </ol>`;
   return card(title, entries.length > 0 ? scrolling(list) : note('None.'));
 }
 
-function stateOf({ level, openedAt, goneAt, closedAt }: Incident): Html {
-  if (closedAt !== undefined)
-    return badge('plain', `over after ${duration((goneAt ?? closedAt) - openedAt)}`);
-  if (goneAt !== undefined) return badge('plain', 'recovering');
-  return badge(level === 'alarm' ? 'bad' : 'warn', `open ${level}`);
+function stateOf({ level, over, openedAt, goneAt, closedAt }: Incident): Html {
+  if (goneAt === undefined && closedAt === undefined) {
+    if (over) return badge('plain', 'over');
+    return badge(level === 'alarm' ? 'bad' : 'warn', 'ongoing');
+  }
+  const unconfirmed = level === 'alarm' && closedAt === undefined ? ', unless it returns' : '';
+  return badge('plain', `over after ${duration((goneAt ?? closedAt!) - openedAt)}${unconfirmed}`);
 }
 
 export function incidents(incidents: Incident[]): Html {
-  const entry = (one: Incident): LogEntry => [one.title, stateOf(one), one.openedAt, one.detail];
+  const entry = (incident: Incident): LogEntry => {
+    const { title: name, openedAt: at, detail: text, goneAt, latest } = incident;
+    return { name, at, text, state: stateOf(incident), latest: goneAt === undefined && latest };
+  };
   return log('Incidents', incidents.map(entry));
 }
 
 export function restarts({ restarts }: Status): Html {
-  const entry = ({ id, at, kind, reason }: Status['restarts'][number]): LogEntry => [
-    id,
-    html`<span class="note">${kind}</span>`,
-    at,
-    reason,
-  ];
-  return log('Restarts', restarts.map(entry));
+  const entries = restarts.map(({ id, at, reason }) => ({ name: id, at, text: reason }));
+  return log('Restarts', entries);
 }

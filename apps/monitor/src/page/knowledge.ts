@@ -1,9 +1,7 @@
 import { duration } from '@amba/common';
-import type { Sample, Status } from '@amba/health';
+import { headlineOf as healthOf, type Headline, type Sample, type Status } from '@amba/health';
 import type { DatedView } from '../view.ts';
-import { dateTime, plural } from './format.ts';
-
-export type Tone = 'good' | 'warn' | 'bad' | 'plain';
+import { dateTime } from './format.ts';
 
 export type Pipeline = { status: Status; samples: Sample[] };
 
@@ -13,12 +11,6 @@ export interface Knowledge {
   contact: boolean;
   view?: DatedView;
   pipeline?: Pipeline;
-}
-
-export interface Headline {
-  tone: Tone;
-  title: string;
-  text: string;
 }
 
 export function learn(before: Knowledge, view: DatedView | undefined): Knowledge {
@@ -36,23 +28,16 @@ export function headlineOf({ contact, view, pipeline }: Knowledge): Headline {
     return { tone: 'bad', title: 'No contact with the monitor', text };
   }
   if (view.at === 0) {
-    const text = `It has not looked at the pipeline yet.${old}`;
+    const text = `It has not checked the pipeline yet.${old}`;
     return { tone: 'plain', title: 'The monitor is starting', text };
   }
   if (view.stale) {
-    const text = `It answers, but has not looked at the pipeline for ${duration(view.ageMs)}.${old}`;
-    return { tone: 'bad', title: "The monitor's view is stale", text };
+    const text = `It answers, but has not checked the pipeline for ${duration(view.ageMs)}.${old}`;
+    return { tone: 'bad', title: 'The monitor is stuck', text };
   }
   if (!view.status) {
     const text = `The monitor cannot see the workers without it.${old}`;
-    return { tone: 'bad', title: 'Redis is away', text };
+    return { tone: 'bad', title: 'Redis is not answering', text };
   }
-  const { healthy, problems } = view;
-  if (!healthy) {
-    const alarms = problems.filter(({ level, over }) => level === 'alarm' && !over).length;
-    return { tone: 'bad', title: 'Needs attention', text: `${plural(alarms, 'alarm')} standing.` };
-  }
-  return problems.length > 0
-    ? { tone: 'warn', title: 'Healthy', text: `${plural(problems.length, 'thing')} to know of.` }
-    : { tone: 'good', title: 'Healthy', text: 'Nothing needs attention.' };
+  return healthOf(view.problems);
 }

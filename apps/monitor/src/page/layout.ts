@@ -1,7 +1,7 @@
-import type { Problem } from '@amba/health';
+import { severityOf, type Problem, type Tone } from '@amba/health';
 import { html, nothing } from 'lit-html';
 import { repeat } from 'lit-html/directives/repeat.js';
-import { charts, figures, outputs, workers } from './flow.ts';
+import { charts, figures, flow, outputs, workers } from './flow.ts';
 import { clockAt, dateTime } from './format.ts';
 import { gaps, incidents, restarts } from './history.ts';
 import { headlineOf, type Knowledge, type Pipeline } from './knowledge.ts';
@@ -18,7 +18,7 @@ export function layout(known: Knowledge): Html {
   return html`
     <header class="masthead">
       <b><img src="icon.svg" alt="" />amba-twitter</b>
-      <span class="note">${view?.at ? `Last look ${dateTime(view.at)} UTC` : nothing}</span>
+      <span class="note">${view?.at ? `Updated ${dateTime(view.at)} UTC` : nothing}</span>
     </header>
     <main>
       <div class="headline ${tone} ${current ? '' : 'pinned'}" role="status">
@@ -26,6 +26,7 @@ export function layout(known: Knowledge): Html {
         <h1>${title}</h1>
         <p>${text}</p>
       </div>
+      <div class="stack ${pipelineAge}">${pipeline && flow(pipeline.status)}</div>
       <div class="stack ${viewAge}">${repeat(view?.problems ?? [], ({ key }) => key, problem)}</div>
       <div class="stack ${pipelineAge}">${pipeline && pipelineCards(pipeline, current)}</div>
       <div class="pair">
@@ -40,15 +41,21 @@ export function layout(known: Knowledge): Html {
   `;
 }
 
-function problem({ level, over, title, detail, remedy }: Problem): Html {
-  const tone = over ? 'plain' : level === 'alarm' ? 'bad' : 'warn';
+const TONES = { alarm: 'bad', warning: 'warn', temporary: 'warn', over: 'plain' } satisfies Record<
+  string,
+  Tone
+>;
+
+function problem(problem: Problem): Html {
+  const { title, detail, remedy } = problem;
+  const severity = severityOf(problem);
   return html`<article class="card problem">
     <header>
       <h2>${title}</h2>
-      ${badge(tone, over ? 'over' : level)}
+      ${badge(TONES[severity], severity)}
     </header>
     <p>${detail}</p>
-    <p><b>Remedy:</b> ${remedy}</p>
+    <p><b>What to do:</b> ${remedy}</p>
   </article>`;
 }
 

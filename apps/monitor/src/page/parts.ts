@@ -1,6 +1,6 @@
+import type { Tone } from '@amba/health';
 import { html, nothing, type TemplateResult } from 'lit-html';
 import { repeat } from 'lit-html/directives/repeat.js';
-import type { Tone } from './knowledge.ts';
 
 export type Html = TemplateResult;
 type Content = Html | HTMLElement | string | undefined;

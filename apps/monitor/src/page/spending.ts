@@ -1,8 +1,9 @@
+import { plural } from '@amba/common';
 import type { Status } from '@amba/health';
-import type { UsageView } from '@amba/spending';
+import { describeOutlook, type BudgetView, type UsageView } from '@amba/spending';
 import { html, nothing } from 'lit-html';
 import { repeat } from 'lit-html/directives/repeat.js';
-import { date, number, plural, type Clock } from './format.ts';
+import { date, number, type Clock } from './format.ts';
 import { badge, bar, card, note, scrolling, type Html } from './parts.ts';
 
 function allowance(title: string, used: number, limit: number | undefined, noun: string): Html {
@@ -14,26 +15,24 @@ function allowance(title: string, used: number, limit: number | undefined, noun:
   </div>`;
 }
 
-function outlook({ used, cap, exhaustedAt }: UsageView): Html {
-  if (cap === 0) return badge('plain', 'X reports no cap');
-  if (used >= cap) return badge('bad', 'The cap is used up');
-  return exhaustedAt === null
-    ? badge('good', 'At this rate the cap lasts until the reset')
-    : badge('warn', `At this rate the cap runs out on ${date(exhaustedAt)}`);
+function outlook(view: UsageView | BudgetView, limit: number, now: number): Html {
+  const tone = view.used >= limit ? 'bad' : view.exhaustedAt === null ? 'good' : 'warn';
+  return badge(tone, describeOutlook(view, now));
 }
 
-export function usage({ usage, received, budget }: Status, clock: Clock): Html {
+export function usage({ at, usage, received, budget, budgets }: Status, clock: Clock): Html {
   const account = usage
     ? html`${allowance('Counted by X', usage.used, usage.cap, 'cap')}
         <div>
-          ${outlook(usage)}
+          ${usage.cap > 0 ? outlook(usage, usage.cap, at) : badge('plain', 'X reports no cap')}
           ${note(`Resets on ${date(usage.resetAt)}. Read from X ${clock(usage.at)}.`)}
         </div>`
     : note("X has not reported this month's usage.");
   const content = html`<div class="stack">
     ${account} ${allowance('Received today', received.today, budget.daily, 'budget')}
     ${allowance('Received this month', received.thisMonth, budget.monthly, 'budget')}
-    ${note(!budget.daily && !budget.monthly && 'No budget is set.')}
+    ${budgets.map((view) => outlook(view, view.limit, at))}
+    ${note(budgets.length === 0 && 'No budget is set.')}
   </div>`;
   return card('Usage', content, 'tweets');
 }

@@ -1,4 +1,5 @@
 export * from './errors.ts';
+export * from './hosts.ts';
 export * from './lines.ts';
 export * from './numbers.ts';
 export * from './pieces.ts';

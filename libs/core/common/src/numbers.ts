@@ -8,4 +8,8 @@ export function megabytes(bytes: number): string {
   return `${grouped(Math.round(bytes / 2 ** 20))} MB`;
 }
 
-export const tweets = (count: number): string => `${grouped(count)} tweet${count === 1 ? '' : 's'}`;
+export function plural(count: number, noun: string): string {
+  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export const tweets = (count: number): string => plural(count, 'tweet');

@@ -2,7 +2,7 @@ import { DAY, HOUR, MINUTE } from '@amba/common';
 import { parseConfig } from '@amba/config';
 import { viewGap } from '@amba/gaps';
 import { describe, expect, it } from 'vitest';
-import { judgeWorkers, statusOf, waitAfterCrashMs } from './index.ts';
+import { describeGapCount, headlineOf, judgeWorkers, statusOf, waitAfterCrashMs } from './index.ts';
 
 const config = parseConfig({ variables: {}, settings: {}, origin: '', baseDir: '/' });
 const policy = config.monitor;
@@ -17,7 +17,7 @@ const WELL = {
 };
 
 /** A healthy pipeline, with changes to workers by id (null removes one) and to the snapshot. */
-function scene({ workers = {}, output, server, usage, ...rest } = {}) {
+function scene({ workers = {}, output, server, usage, samples, pastRestarts, ...rest } = {}) {
   const present = Object.entries({ fetcher: {}, parser: {}, monitor: {}, ...workers });
   const records = present.flatMap(([id, change]) => {
     if (!change) return [];
@@ -49,11 +49,12 @@ function scene({ workers = {}, output, server, usage, ...rest } = {}) {
     outputs: [{ name: 'events', backlog: 0, counts: {}, ...output }],
     coverage: { until: ago(1) },
     lastTweetAt: ago(1),
+    received: { today: 0, thisMonth: 0 },
     ...{ corrupt: [], recentGaps: [], deadLetters: 0 },
     ...rest,
   };
   const redis = { usedBytes: 1, limitBytes: 100, evictionPolicy: 'noeviction', appendOnly: true };
-  return { snapshot, server: { ...redis, ...server }, usage };
+  return { snapshot, server: { ...redis, ...server }, usage, samples, pastRestarts };
 }
 
 function outcome(changes, watchingSince) {
@@ -85,7 +86,7 @@ const quiet = (minutes, listened, ...tries) => ({
 it.each([
   ['all is well', {}, [], []],
   ['a frozen replica', worker('parser-2', silent), ['parser-2:stall'], ['worker:parser-2']],
-  ['a late heartbeat', worker('parser', { beatAt: ago(14) }), [], []],
+  ['a late heartbeat', worker('parser', { beatAt: ago(14) }), [], ['handover:parser']],
   [
     'a frozen worker whose last heartbeat is from before the clock stepped back',
     worker('fetcher', { beatAt: ago(-3600) }),
@@ -94,11 +95,11 @@ it.each([
   ],
   ['a log that cannot be written', worker('parser', {}, { logProblem: 'ENOSPC' }), [], ['log']],
   ['a stuck loop', worker('fetcher', { stuck: true }), ['fetcher:stall'], ['worker:fetcher']],
-  ['a slow start', worker('parser', { pid: 6 }, { startedAt: ago(14) }), [], []],
+  ['a slow start', worker('parser', { pid: 6 }, { startedAt: ago(14) }), [], ['handover:parser']],
   ['no progress', { ...waiting, ...worker('parser', still) }, ['parser:stall'], ['worker:parser']],
   ['an idle parser', worker('parser', still), [], []],
   ['a standby fetcher', worker('fetcher-2', { state: 'standby' }), [], []],
-  ['a planned back-off', worker('fetcher', trouble('server', false)), [], []],
+  ['a brief reconnection', worker('fetcher', trouble('server', false)), [], []],
   ['Kafka down', { ...waiting, ...worker('parser', failing) }, [], ['output:events']],
   ['no credits', worker('fetcher', trouble('credits', true)), [], ['x:credits']],
   [
@@ -203,8 +204,117 @@ it.each([
   expect(outcome(changes)).toEqual({ orders, keys });
 });
 
+function status(changes, budget = {}) {
+  const observation = scene(changes);
+  return statusOf(observation, judgeWorkers(observation.snapshot, policy), { ...config, budget });
+}
+
+describe('health', () => {
+  const failed = (seconds, more) => ({
+    lastTweetAt: ago(seconds + 1),
+    ...worker('fetcher', { ...trouble('server', false), failingSince: ago(seconds), ...more }),
+  });
+  const fetcher = (state) => worker('fetcher', { state });
+  it.each([
+    ['all is well', {}, true, 'good', 'Healthy'],
+    ['a reconnection of 300 ms', failed(0.1, { retryAt: ago(-0.2) }), true, 'good', 'Healthy'],
+    [
+      'X has just answered 503',
+      failed(0, { retryAt: ago(-5) }),
+      false,
+      'warn',
+      'Not collecting, retrying',
+    ],
+    [
+      'the next attempt',
+      failed(5, { state: 'connecting' }),
+      false,
+      'warn',
+      'Not collecting, retrying',
+    ],
+    ['X has failed for long', failed(301), false, 'bad', 'Needs attention'],
+    ['a first connection', fetcher('connecting'), false, 'warn', 'Not collecting at the moment'],
+    ['a spare fetcher alone', fetcher('standby'), false, 'warn', 'Not collecting at the moment'],
+    ['an orphan that stops', fetcher('stopping'), false, 'warn', 'Not collecting at the moment'],
+    ['a warning', { deadLetters: 1 }, true, 'warn', 'Healthy, with 1 warning'],
+  ])('%s', (_, changes, healthy, tone, title) => {
+    const now = status(changes);
+    expect({ healthy: now.healthy, ...headlineOf(now.problems) }).toMatchObject({
+      healthy,
+      tone,
+      title,
+    });
+  });
+});
+
+it.each([
+  ['one beat late', 4, {}, 'idle'],
+  ['two beats late', 6, {}, 'silent'],
+  ['last heard before its host started another', 1, { createdAt: ago(0.5) }, 'silent'],
+  ['beside one that started before the clock was set back', 1, { createdAt: ago(-3600) }, 'idle'],
+  ['last heard before another host started one', 1, { createdAt: ago(0.5), host: 'far' }, 'idle'],
+])('a worker that is %s', (_, seconds, other, state) => {
+  const heard = { beatAt: ago(seconds) };
+  const workers = { parser: { heartbeat: heard, record: heard }, 'parser-2': { record: other } };
+  expect(status({ workers }).workers[1]).toMatchObject({ state, well: state === 'idle' });
+});
+
+it('lists the restarts of workers that are gone, each once', () => {
+  const history = restarts('crash', 50);
+  const pastRestarts = [
+    { id: 'old', ...restarts('stall', 90)[0] },
+    { id: 'parser', ...history[0] },
+  ];
+  const now = status({ pastRestarts, ...worker('parser', {}, { history }) });
+  expect(now.restarts.map(({ id }) => id)).toEqual(['parser', 'old']);
+});
+
+describe('at 20 tweets a second', () => {
+  const samples = [12, 6, 0].map((age) => ({
+    at: ago(age),
+    received: 1000 - 20 * age,
+    delivered: 2000 - 40 * age,
+  }));
+  const usage = { at: NOW, used: 300_000, cap: 3_000_000, resetDay: 16 };
+
+  it('the rate counts tweets and not records, and the cap runs out in 37.5 hours', () => {
+    expect(status({ samples, usage })).toMatchObject({
+      tweetsPerSecond: 20,
+      usage: { exhaustedAt: NOW + 37.5 * HOUR },
+      problems: [{ key: 'usage:soon', detail: expect.stringContaining('runs out in 37.5 h') }],
+    });
+  });
+
+  it('a budget warns before it stops collection', () => {
+    const now = status(
+      { samples, received: { today: 40_000, thisMonth: 40_000 } },
+      { daily: 46_000 },
+    );
+    expect(now.healthy).toBe(true);
+    expect(now.problems).toMatchObject([
+      { title: '80% of the daily budget is used', detail: expect.stringContaining('in 5 min') },
+    ]);
+  });
+});
+
+it('counts the gap that is open', () => {
+  const now = status({ gapCount: 0, ...worker('fetcher', trouble('server', false)) });
+  expect(describeGapCount(now)).toBe('1 gap, open now');
+});
+
+it('finds no fault with a Redis that it may not ask for INFO', () => {
+  const unknown = {
+    usedBytes: undefined,
+    limitBytes: 0,
+    evictionPolicy: undefined,
+    appendOnly: undefined,
+  };
+  expect(status({ server: unknown }).problems).toEqual([]);
+});
+
 it('holds no silence against a worker from the time that Redis was away', () => {
-  expect(outcome(worker('parser', { beatAt: ago(600) }), ago(3))).toEqual({ orders: [], keys: [] });
+  const { orders, keys } = outcome(worker('parser', { beatAt: ago(600) }), ago(3));
+  expect({ orders, keys }).toEqual({ orders: [], keys: ['handover:parser'] });
 });
 
 it('restarts a crashed worker at once, then later, then slowly', () => {

@@ -9,6 +9,8 @@ export interface Restart {
   reason: string;
 }
 
+export type WorkerRestart = Restart & { id: string };
+
 /** What a supervisor says of one worker. The id stays the same from one process to the next. */
 export interface WorkerRecord {
   id: string;
@@ -40,6 +42,7 @@ export interface OutputReport {
 export interface Activity {
   state:
     | 'starting'
+    | 'stopping'
     | 'standby'
     | 'connecting'
     | 'streaming'
@@ -71,6 +74,8 @@ export interface Activity {
 export interface Heartbeat extends Activity {
   id: string;
   pid: number;
+  /** Absent in release 1.0.0. */
+  version?: string;
   beatAt: number;
   /** One of its loops has taken longer over a step than it said that it would. */
   stuck?: boolean;

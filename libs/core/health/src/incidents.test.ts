@@ -1,6 +1,6 @@
 import { DAY, HOUR, MINUTE } from '@amba/common';
 import { parseConfig } from '@amba/config';
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { advance, compose, NO_INCIDENTS } from './index.ts';
 
 const { monitor } = parseConfig({ variables: {}, settings: {}, origin: '', baseDir: '/' });
@@ -110,4 +110,45 @@ it('says a warning once, also across an outage of Redis', () => {
     return { problems, blind, flowing: !blind };
   };
   expect(alertsOf(look)).toEqual(['0 usage', '60 redis', '70 Recovered: redis']);
+});
+
+it('sends no alert for what is expected to pass', () => {
+  expect(alertsOf(() => ({ problems: [problem('x', { passing: true })] }), HOUR)).toEqual([]);
+});
+
+/** The incidents after one look a second. No tweet comes, so no alarm ends. */
+function after(...looks) {
+  const subjects = [];
+  let incidents = NO_INCIDENTS;
+  for (const [second, problems] of looks.entries()) {
+    const next = advance(incidents, { now: second * 1000, problems }, monitor);
+    if (next.news) subjects.push(compose(next.news, 0).subject.slice(15));
+    incidents = next.incidents;
+  }
+  return { ...incidents, subjects };
+}
+
+it('keeps a rising usage as one incident, and says each step once', () => {
+  const used = (step) => [
+    problem(`usage:${step}`, { level: 'warning', family: 'usage', step, detail: `${step}` }),
+  ];
+  const { open, closed, subjects } = after(used(80), used(80), used(95), used(95));
+  expect(subjects).toEqual(['usage:80', 'usage:95']);
+  expect([open, closed]).toMatchObject([[{ key: 'usage:95', openedAt: 0, detail: '95' }], []]);
+  expect(open[0].goneAt).toBeUndefined();
+});
+
+describe("an incident's cause", () => {
+  const failing = (detail) => [problem('output', { detail, graceMs: 1000 })];
+  const [disk, redis] = [failing('the disk'), failing('Redis')];
+
+  it('stays when a brief other fault follows its end', () => {
+    const { open } = after(disk, disk, [], redis, []);
+    expect(open).toEqual([{ ...disk[0], openedAt: 0, goneAt: 2000 }]);
+  });
+
+  it('stays beside a later one that lasts', () => {
+    const { open } = after(disk, disk, [], redis, redis, redis);
+    expect(open).toMatchObject([{ detail: 'the disk', latest: 'Redis' }]);
+  });
 });

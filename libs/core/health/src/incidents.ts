@@ -4,6 +4,8 @@ import type { Policy } from './policy.ts';
 
 export interface Incident extends Problem {
   openedAt: number;
+  /** `detail` stays as it was when the incident began or last rose. This is what was seen since. */
+  latest?: string;
   /** When its problem went away. Cleared again if the problem comes back. */
   goneAt?: number;
   /** When its problem last came back. */
@@ -57,30 +59,54 @@ const LONGEST_RECOVERY_MS = 6 * HOUR;
 
 const isAlarm = ({ level }: Problem): boolean => level === 'alarm';
 
+function belongsTo({ key, family }: Problem, incident: Incident): boolean {
+  return key === incident.key || (family !== undefined && family === incident.family);
+}
+
+/** Splits the problems into those that count, and those that have yet to last long enough. */
+function sortOut(
+  before: Incidents,
+  { now, problems }: Look,
+): { lasting: Problem[] } & Pick<Incidents, 'suspects'> {
+  const lasting: Problem[] = [];
+  const suspects: Incidents['suspects'] = {};
+  for (const problem of problems.filter(({ passing }) => !passing)) {
+    const since = before.suspects[problem.key] ?? now;
+    // A problem that has gone must last again to return, so a brief other fault is not taken for it.
+    const ongoing = before.open.some(
+      (open) => belongsTo(problem, open) && open.goneAt === undefined,
+    );
+    if (ongoing || now - since >= (problem.graceMs ?? 0)) lasting.push(problem);
+    else suspects[problem.key] = since;
+  }
+  return { lasting, suspects };
+}
+
 export function advance(
   before: Incidents,
   look: Look,
   policy: Policy,
 ): { incidents: Incidents; news?: News } {
   const { now } = look;
-  const problems = new Map(look.problems.map((problem) => [problem.key, problem]));
+  const { lasting, suspects } = sortOut(before, look);
+  const risen: Incident[] = [];
   const carried = before.open.map((incident): Incident => {
-    const problem = problems.get(incident.key);
-    problems.delete(incident.key);
-    const backAt = incident.goneAt === undefined ? incident.backAt : now;
-    if (problem) return { ...problem, openedAt: incident.openedAt, backAt };
-    return look.blind ? incident : { ...incident, goneAt: incident.goneAt ?? now };
+    const problem = lasting.find((one) => belongsTo(one, incident));
+    if (!problem) return look.blind ? incident : { ...incident, goneAt: incident.goneAt ?? now };
+    const { openedAt, detail, goneAt, step = Infinity } = incident;
+    const next = { ...problem, openedAt, backAt: goneAt === undefined ? incident.backAt : now };
+    if ((problem.step ?? 0) > step) risen.push(next);
+    return risen.includes(next) || problem.detail === detail
+      ? next
+      : { ...next, detail, latest: problem.detail };
   });
+  const fresh = lasting
+    .filter((problem) => !before.open.some((incident) => belongsTo(problem, incident)))
+    .map((problem) => ({ ...problem, openedAt: before.suspects[problem.key] ?? now }));
+  const opened = [...fresh, ...risen];
 
-  const suspects: Incidents['suspects'] = {};
-  const opened: Incident[] = [];
-  for (const problem of problems.values()) {
-    const since = before.suspects[problem.key] ?? now;
-    if (now - since >= (problem.graceMs ?? 0)) opened.push({ ...problem, openedAt: since });
-    else suspects[problem.key] = since;
-  }
-
-  const ended = endedAmong(carried, before.closed, look, policy);
+  const calm = carried.filter(({ key }) => !(key in suspects));
+  const ended = endedAmong(calm, before.closed, look, policy);
   const kept = carried.filter((incident) => !ended.includes(incident));
   const closed = ended.map((incident) => ({ ...incident, closedAt: now }));
   const recovered = closed.filter(isAlarm);
@@ -96,7 +122,7 @@ export function advance(
   const remind = !told && standing.length > 0 && now - before.toldAt >= waitMs;
   return {
     incidents: {
-      open: [...kept, ...opened],
+      open: [...kept, ...fresh],
       closed: [...closed, ...before.closed].slice(0, KEPT_CLOSED),
       suspects,
       reminders: sent + Number(remind),

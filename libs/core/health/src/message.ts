@@ -28,6 +28,6 @@ export function compose(news: News, now: number): Alert {
   return { ...news, kind, at: now, subject, text: `${paragraphs.join('\n\n')}\n` };
 }
 
-function account({ title, detail, remedy }: Incident, time: string): string {
-  return `${title}\n${time}. ${detail}\n${remedy}`;
+function account({ title, detail, latest = detail, remedy }: Incident, time: string): string {
+  return `${title}\n${time}. ${latest}\n${remedy}`;
 }

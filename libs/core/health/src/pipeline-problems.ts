@@ -1,54 +1,21 @@
 import { DAY, duration, HOUR, isoDate, isoSeconds, megabytes, tweets } from '@amba/common';
 import { viewGap } from '@amba/gaps';
-import type { UsageView } from '@amba/spending';
 import type { Heartbeat } from './heartbeat.ts';
 import type { Policy } from './policy.ts';
 import { when, type Problem } from './problem.ts';
 import type { OutputState, ServerInfo, Snapshot } from './snapshot.ts';
-import type { Verdict } from './workers.ts';
 
 export function redisDown(reason: string, policy: Policy): Problem {
   return {
     key: 'redis:down',
     level: 'alarm',
     title: 'Redis is not answering',
-    detail: `${reason}.`,
+    detail: reason.replace(/\.?$/, '.'),
     remedy:
       'Bring Redis back; restarting workers would not help. The fetcher holds tweets in memory ' +
       'until its queue is full, and then records a gap.',
     graceMs: policy.outageAfter,
   };
-}
-
-export function collectionProblems(
-  { at, lastTweetAt = 0 }: Snapshot,
-  { record, heartbeat }: Verdict,
-  policy: Policy,
-): Problem[] {
-  if (!heartbeat) return [];
-  const { trouble, rulesProblem, failingSince = at } = heartbeat;
-  // A new connection does not reset this, because X can accept each one and close it at once.
-  const offMs = at - Math.max(failingSince, lastTweetAt, record.createdAt);
-  const refused = trouble?.blocking;
-  const unreachable = trouble && !heartbeat.holding && offMs > policy.disconnectedAfter;
-  return [
-    ...when(refused || unreachable, () => ({
-      key: `x:${refused ? trouble.kind : 'unreachable'}`,
-      level: 'alarm',
-      title: refused
-        ? 'Collection has stopped'
-        : `No lasting connection to X for ${duration(offMs)}`,
-      detail: `No tweets are collected, because ${trouble?.cause}.`,
-      remedy: trouble?.remedy ?? '',
-    })),
-    ...when(rulesProblem, () => ({
-      key: 'rules',
-      level: 'alarm',
-      title: 'The configured rules are not in effect',
-      detail: rulesProblem ?? '',
-      remedy: 'Correct them, check with "amba-twitter rules plan", and restart the fetcher.',
-    })),
-  ];
 }
 
 export function outputProblems(
@@ -104,14 +71,15 @@ export function redisProblems(
   heartbeats: Heartbeat[],
   policy: Policy,
 ): Problem[] {
-  const { usedBytes, limitBytes, evictionPolicy, appendOnly } = server;
+  const { usedBytes = 0, limitBytes, evictionPolicy, appendOnly } = server;
   const holding = heartbeats.find((heartbeat) => heartbeat.holding)?.holding;
   const percent = limitBytes > 0 ? (100 * usedBytes) / limitBytes : 0;
   const full = holding?.full || percent >= 100;
-  const memory = `It uses ${megabytes(usedBytes)} of ${megabytes(limitBytes)}.`;
+  const memory =
+    limitBytes > 0 ? `It uses ${megabytes(usedBytes)} of ${megabytes(limitBytes)}. ` : '';
   const advice = {
     level: 'alarm' as const,
-    detail: `${memory} When it is full, the fetcher holds what it can and then records a gap.`,
+    detail: `${memory}When it is full, the fetcher holds what it can and then records a gap.`,
     remedy: 'Mend any failing output, clear the dead letters, or raise maxmemory.',
   };
   const filling = full || percent >= policy.memoryPercent;
@@ -128,14 +96,14 @@ export function redisProblems(
         "Read Redis's log. Restarting the fetcher would not help, and kill -9 would drop what it holds.",
       graceMs: policy.outageAfter,
     })),
-    ...when(evictionPolicy.startsWith('allkeys'), () => ({
+    ...when(evictionPolicy?.startsWith('allkeys'), () => ({
       key: 'redis:eviction',
       level: 'warning',
       title: 'Redis may delete waiting tweets',
       detail: `With maxmemory-policy ${evictionPolicy}, a full Redis deletes the whole stream.`,
       remedy: 'Set "maxmemory-policy noeviction".',
     })),
-    ...when(!appendOnly, () => ({
+    ...when(appendOnly === false, () => ({
       key: 'redis:persistence',
       level: 'warning',
       title: 'Redis keeps no append-only file',
@@ -155,6 +123,8 @@ export function dataProblems({ at, deadLetters, recentGaps, retired }: Snapshot)
     ...when(deadLetters > 0, () => ({
       // A new alert at each tenfold rise, or many new dead letters would go unnoticed.
       key: `dead-letters:${String(deadLetters).length}`,
+      family: 'dead-letters',
+      step: String(deadLetters).length,
       level: 'warning',
       title: 'There are dead letters',
       detail: `Lines that could not be delivered are kept: ${deadLetters} so far.`,
@@ -176,18 +146,4 @@ export function dataProblems({ at, deadLetters, recentGaps, retired }: Snapshot)
       remedy: 'They went to the remaining outputs. Give every parser the same configuration.',
     })),
   ];
-}
-
-export function usageProblems(usage: UsageView | undefined, policy: Policy): Problem[] {
-  if (!usage || usage.cap === 0) return [];
-  const { used, cap, exhaustedAt, resetAt } = usage;
-  const passed = policy.usagePercents.filter((percent) => 100 * used >= percent * cap);
-  const outlook = exhaustedAt ? `At this rate it runs out on ${isoDate(exhaustedAt)}.` : '';
-  return when(passed.length > 0, () => ({
-    key: `usage:${Math.max(...passed)}`,
-    level: 'warning',
-    title: `${Math.max(...passed)}% of the monthly cap is used`,
-    detail: `X has counted ${tweets(used)} of ${tweets(cap)}, and resets on ${isoDate(resetAt)}. ${outlook}`,
-    remedy: 'Narrow the rules, set a budget, or raise the cap with X.',
-  }));
 }

@@ -14,6 +14,11 @@ export interface Problem {
   graceMs?: number;
   /** Worth an alert, though it is over and the pipeline is healthy. */
   over?: boolean;
+  /** Not healthy, but expected to pass by itself. It is shown in amber and sends no alert. */
+  passing?: boolean;
+  /** Problems of one family are one incident, which is said again whenever its step rises. */
+  family?: string;
+  step?: number;
 }
 
 /** Pairs a condition with its problem, so that a list of checks reads as a table. */

@@ -1,6 +1,6 @@
 import type { Gap } from '@amba/gaps';
 import type { Received, UsageReading } from '@amba/spending';
-import type { Heartbeat, WorkerRecord } from './heartbeat.ts';
+import type { Heartbeat, WorkerRecord, WorkerRestart } from './heartbeat.ts';
 
 export interface OutputState {
   name: string;
@@ -36,13 +36,14 @@ export interface Snapshot {
   retired?: { name: string; at: number; undelivered: number };
 }
 
+/** Nothing of this is known to a login that may not use INFO. */
 export interface ServerInfo {
-  version: string;
-  usedBytes: number;
+  version?: string;
+  usedBytes?: number;
   /** `maxmemory`, or the machine's memory where that is not set; 0 when neither is known. */
   limitBytes: number;
-  evictionPolicy: string;
-  appendOnly: boolean;
+  evictionPolicy?: string;
+  appendOnly?: boolean;
 }
 
 /** Everything that health is judged from. */
@@ -50,11 +51,17 @@ export interface Observation {
   snapshot: Snapshot;
   server: ServerInfo;
   usage?: UsageReading;
+  /** The latest samples, oldest first. */
+  samples?: Sample[];
+  /** The restarts of workers that are gone. */
+  pastRestarts?: WorkerRestart[];
 }
 
-/** One point of the status page's chart. `delivered` is a running total. */
+/** One point of the status page's chart. `received` and `delivered` are running totals. */
 export interface Sample {
   at: number;
+  /** Absent in the samples of release 1.0.0. */
+  received?: number;
   delivered: number;
   backlog: number;
 }

@@ -1,30 +1,26 @@
 import { viewGap, type GapView } from '@amba/gaps';
-import { viewUsage, type Budget, type UsageView } from '@amba/spending';
-import type { Heartbeat, Restart, WorkerRecord } from './heartbeat.ts';
 import {
-  collectionProblems,
-  dataProblems,
-  outputProblems,
-  redisProblems,
-  usageProblems,
-} from './pipeline-problems.ts';
+  viewBudgets,
+  viewUsage,
+  type Budget,
+  type BudgetView,
+  type UsageView,
+} from '@amba/spending';
+import { collectionProblems } from './collection-problems.ts';
+import type { Heartbeat, WorkerRestart } from './heartbeat.ts';
+import { dataProblems, outputProblems, redisProblems } from './pipeline-problems.ts';
 import type { Policy } from './policy.ts';
 import type { Problem } from './problem.ts';
+import { pointsOf, rateSince } from './rates.ts';
 import type { Observation, OutputState, Snapshot } from './snapshot.ts';
-import { workerProblems } from './worker-problems.ts';
+import { budgetProblems, usageProblems } from './spending-problems.ts';
+import { handoverProblems, workerProblems } from './worker-problems.ts';
+import { workerStatus, type WorkerStatus } from './worker-status.ts';
 import { isWell, type Verdict } from './workers.ts';
 
-export interface WorkerStatus extends Pick<WorkerRecord, 'id' | 'role' | 'host' | 'pid'> {
-  state: Heartbeat['state'] | Exclude<Verdict['health'], 'well'>;
-  /** False for `stalled`, `down` and `lost`. A worker that waits for X or an output is well. */
-  well: boolean;
-  detail?: string;
-  restarts: number;
-  heartbeatAt?: number;
-  /** The fetcher's last byte from X, and its next attempt to connect. */
-  lastByteAt?: number;
-  retryAt?: number;
-}
+/** In looks of the monitor, which makes them 16 seconds and 10 minutes by default. */
+const CURRENT_RATE_LOOKS = 8;
+const RECENT_RATE_LOOKS = 300;
 
 export interface OutputStatus extends Omit<OutputState, 'counts'> {
   state: 'up' | 'failing' | 'unserved';
@@ -42,16 +38,20 @@ type Totals = 'backlog' | 'received' | 'lastTweetAt' | 'deadLetters' | 'cutLines
 
 /** What `status --json`, the page and the metrics show. Instants are Unix milliseconds. */
 export interface Status extends Pick<Snapshot, Totals> {
+  /** Tweets are being collected and delivered, and no alarm is open. */
   healthy: boolean;
   at: number;
   problems: Problem[];
   workers: WorkerStatus[];
+  /** Tweets arriving a second. 0 without a connection, and unknown until a monitor has measured it. */
+  tweetsPerSecond?: number;
   /** Records written, summed over the outputs. */
   delivered: number;
   outputs: OutputStatus[];
   /** From the posting of the last live tweet to its receipt. */
   delayMs?: number;
   budget: Budget;
+  budgets: BudgetView[];
   usage?: UsageView;
   /** Live tweets by the tag of the rule that they matched. */
   matches: Record<string, number>;
@@ -59,8 +59,8 @@ export interface Status extends Pick<Snapshot, Totals> {
   notices: Record<string, number>;
   /** The latest gaps and restarts, newest first. */
   gaps: GapView[];
-  restarts: (Restart & { id: string })[];
-  redis: { usedBytes: number; limitBytes: number };
+  restarts: WorkerRestart[];
+  redis: { usedBytes?: number; limitBytes: number };
 }
 
 export function statusOf(
@@ -68,20 +68,34 @@ export function statusOf(
   verdicts: Verdict[],
   { monitor: policy, budget }: { monitor: Policy; budget: Budget },
 ): Status {
-  const { snapshot, server } = observation;
+  const { snapshot, server, samples = [] } = observation;
   const { at, outputs, backlog, lastTweetAt, received, deadLetters, cutLines, gapCount } = snapshot;
   // The last heartbeat of a stalled or dead worker is out of date, so it is not used.
   const alive = verdicts.filter(isWell);
   const heartbeats = alive.flatMap(({ heartbeat }) => heartbeat ?? []);
-  const usage = observation.usage && viewUsage(observation.usage);
+  const workers = verdicts
+    .filter(({ forget }) => !forget)
+    .map((verdict) => workerStatus(verdict, snapshot, policy));
+  // A silent worker's problems still count, but it is not taken to be doing its job.
+  const heard = alive.filter(({ record }) =>
+    workers.some(({ id, well }) => id === record.id && well),
+  );
+  const current = heard.flatMap(({ heartbeat }) => heartbeat ?? []);
+  const streaming = current.some(({ state }) => state === 'streaming');
+  const points = pointsOf(samples);
+  const recentRate = rateSince(points, at - RECENT_RATE_LOOKS * policy.checkEvery);
+  const budgets = viewBudgets(budget, received, at, recentRate);
+  const usage = observation.usage && viewUsage(observation.usage, recentRate, budgets);
   const currentUsage = usage && usage.resetAt > at ? usage : undefined;
   const problems = [
     ...workerProblems(snapshot, verdicts, policy),
     ...alive.flatMap((verdict) => collectionProblems(snapshot, verdict, policy)),
+    ...handoverProblems(workers, alive),
     ...outputs.flatMap((output) => outputProblems(output, heartbeats, policy, at)),
     ...redisProblems(server, heartbeats, policy),
     ...dataProblems(snapshot),
-    ...usageProblems(currentUsage, policy),
+    ...usageProblems(currentUsage, policy, at),
+    ...budgets.flatMap((view) => budgetProblems(view, policy, at)),
   ];
   const gaps = snapshot.recentGaps.map((gap) => viewGap(gap, at));
   return {
@@ -89,53 +103,43 @@ export function statusOf(
     at,
     // Several workers can report the same problem.
     problems: [...new Map(problems.map((problem) => [problem.key, problem])).values()],
-    workers: verdicts.filter(({ forget }) => !forget).map(workerStatus),
+    workers,
     backlog,
+    tweetsPerSecond: streaming ? rateSince(points, at - CURRENT_RATE_LOOKS * policy.checkEvery) : 0,
     delivered: outputs.reduce((sum, { counts }) => sum + (counts.delivered ?? 0), 0),
-    outputs: outputs.map((output) => outputStatus(output, heartbeats)),
+    outputs: outputs.map((output) => outputStatus(output, current)),
     lastTweetAt,
     delayMs: outputs.toSorted((a, b) => a.backlog - b.backlog)[0]?.counts.delayMs,
     received,
     budget,
+    budgets,
     usage: currentUsage,
     matches: countsUnder('rule:', outputs),
     notices: countsUnder('notice:', outputs),
     deadLetters,
     cutLines,
     gapCount,
-    gaps: [...gaps, ...openGap(snapshot, verdicts)].reverse(),
-    restarts: snapshot.workers
-      .flatMap(({ id, history }) => history.map((restart) => ({ id, ...restart })))
-      .sort((a, b) => b.at - a.at)
-      .slice(0, 20),
+    gaps: [...gaps, ...openGap(snapshot, heard)].reverse(),
+    restarts: restartsOf(observation),
     redis: { usedBytes: server.usedBytes, limitBytes: server.limitBytes },
   };
 }
 
-function workerStatus(verdict: Verdict): WorkerStatus {
-  const { record, heartbeat, health, reason } = verdict;
-  const { id, role, host, pid, restarts } = record;
-  const failure = Object.values(heartbeat?.outputs ?? {}).find((output) => output.failure)?.failure;
-  return {
-    id,
-    role,
-    host,
-    pid,
-    state: health === 'well' ? (heartbeat?.state ?? 'starting') : health,
-    well: isWell(verdict),
-    detail: reason ?? heartbeat?.holding?.reason ?? heartbeat?.trouble?.cause ?? failure?.message,
-    restarts,
-    heartbeatAt: heartbeat?.beatAt,
-    lastByteAt: heartbeat?.lastByteAt,
-    retryAt: heartbeat?.retryAt,
-  };
+function restartsOf({ snapshot, pastRestarts = [] }: Observation): WorkerRestart[] {
+  const present = snapshot.workers.flatMap(({ id, history }) =>
+    history.map((restart) => ({ id, ...restart })),
+  );
+  // A worker that was given up and came back is in both lists.
+  const all = new Map([...pastRestarts, ...present].map((one) => [`${one.id} ${one.at}`, one]));
+  return [...all.values()].sort((a, b) => b.at - a.at).slice(0, 20);
 }
 
 function outputStatus({ counts, ...output }: OutputState, heartbeats: Heartbeat[]): OutputStatus {
   const serving = heartbeats.flatMap((heartbeat) => heartbeat.outputs?.[output.name] ?? []);
-  const detail = serving.find(({ failure }) => failure)?.failure?.message;
+  const failure = serving.find(({ failure }) => failure)?.failure?.message;
   const { delivered = 0, repeats = 0, skipped = 0, lost = 0, lastDeliveryAt } = counts;
-  const state = detail ? 'failing' : serving.length > 0 ? 'up' : 'unserved';
+  const state = failure ? 'failing' : serving.length > 0 ? 'up' : 'unserved';
+  const detail = state === 'unserved' ? 'no running parser writes to it' : failure;
   const guarantee = serving.some(({ atLeastOnce }) => atLeastOnce)
     ? 'at-least-once'
     : 'exactly-once';

@@ -3,6 +3,7 @@ import { ROLES } from './heartbeat.ts';
 import type { Policy } from './policy.ts';
 import { when, type Problem } from './problem.ts';
 import type { Snapshot } from './snapshot.ts';
+import type { WorkerStatus } from './worker-status.ts';
 import { failuresIn, type Verdict } from './workers.ts';
 
 export function workerProblems(snapshot: Snapshot, verdicts: Verdict[], policy: Policy): Problem[] {
@@ -26,6 +27,37 @@ export function workerProblems(snapshot: Snapshot, verdicts: Verdict[], policy: 
       remedy: 'It was removed; a live worker writes it anew. Check what else writes to this Redis.',
     })),
   ];
+}
+
+const NOT_AT_WORK: WorkerStatus['state'][] = ['starting', 'standby', 'stopping', 'silent'];
+
+/** While workers start or hand over, nothing has failed, and yet no tweets move. */
+export function handoverProblems(workers: WorkerStatus[], verdicts: Verdict[]): Problem[] {
+  const jobs = [
+    ['fetcher', 'collecting'],
+    ['parser', 'delivering'],
+  ] as const;
+  return jobs.flatMap(([role, job]) => {
+    // A worker that reports trouble has that as its problem.
+    const troubled = verdicts.some(
+      ({ record, heartbeat }) => record.role === role && heartbeat?.trouble,
+    );
+    const own = workers.filter((worker) => worker.role === role);
+    const idle = own.filter(
+      ({ state }) => NOT_AT_WORK.includes(state) || (state === 'connecting' && !troubled),
+    );
+    const states = idle.map(
+      ({ id, state }) => `${id} is ${state === 'standby' ? 'on standby' : state}`,
+    );
+    return when(own.length > 0 && idle.length === own.length, () => ({
+      key: `handover:${role}`,
+      level: 'alarm',
+      title: `Not ${job} at the moment`,
+      detail: `No ${role} is at work: ${states.join(', ')}.`,
+      remedy: 'Wait a few seconds. Workers start and take over by themselves.',
+      passing: true,
+    }));
+  });
 }
 
 function problemsOf(verdict: Verdict, policy: Policy, now: number): Problem[] {

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { billedBetween, budgetLeft, countsAfter, viewUsage } from './index.ts';
+import { billedBetween, budgetLeft, countsAfter, viewBudgets, viewUsage } from './index.ts';
 
 it('leaves the smaller of the two budgets', () => {
   const received = { today: 40, thisMonth: 970 };
@@ -32,4 +32,23 @@ it.each([
 
 it("counts from zero after X's reset", () => {
   expect([billedBetween(100, 130), billedBetween(100, 30)]).toEqual([30, 30]);
+});
+
+it.each([
+  [20, {}, '2027-01-05T13:30:00Z'],
+  [1, {}, null],
+  // Collection would stop long before the cap.
+  [20, { daily: 50_000 }, null],
+  [20, { monthly: 2_000_000 }, null],
+  // 600,000 on each of four days, and the rest on the fifth.
+  [20, { daily: 600_000 }, '2027-01-08T04:10:00Z'],
+])('at %i tweets a second with the budget %j, the cap runs out at %s', (rate, budget, expected) => {
+  const at = Date.parse('2027-01-04');
+  const budgets = viewBudgets(budget, { today: 0, thisMonth: 300_000 }, at, rate);
+  const { exhaustedAt } = viewUsage(
+    { at, used: 300_000, cap: 3_000_000, resetDay: 1 },
+    rate,
+    budgets,
+  );
+  expect(exhaustedAt).toBe(expected && Date.parse(expected));
 });

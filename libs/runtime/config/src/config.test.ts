@@ -88,6 +88,28 @@ it('hides secrets, also where a server has decoded them', () => {
   );
 });
 
+it.each([
+  ['https://a.test/1,https://b.test/2', ['https://a.test/1', 'https://b.test/2']],
+  ['https://a.test/1, https://b.test/2,', ['https://a.test/1', 'https://b.test/2']],
+  [
+    'https://a.test/1\r\nhttps://b.test/2;https://a.test/1',
+    ['https://a.test/1', 'https://b.test/2'],
+  ],
+  ['https://a.test/?to=ann,bob', ['https://a.test/?to=ann,bob']],
+])('reads the webhooks in %j', (ALERT_WEBHOOK_URL, addresses) => {
+  expect(parse({ ALERT_WEBHOOK_URL }).alerts.webhookUrls).toEqual(addresses);
+});
+
+it("hides every webhook's path, query and login, and no ordinary word", () => {
+  const token = 'a1b2c3d4e5f6a7b8c9%3D';
+  const ALERT_WEBHOOK_URL = `https://me:p4ssword@a.test/hooks/1 https://b.test/hooks/12?key=K3Y&token=${token}&to=events`;
+  const hide = redactor(parse({ ALERT_WEBHOOK_URL }));
+  expect(hide(ALERT_WEBHOOK_URL)).toBe(
+    'https://me:[hidden]@a.test[hidden] https://b.test[hidden][hidden]',
+  );
+  expect(hide('key=K3Y a1b2c3d4e5f6a7b8c9= events')).toBe('[hidden] [hidden] events');
+});
+
 describe('files', () => {
   async function load(files, environment = {}) {
     process.chdir(tempDir());

@@ -15,7 +15,7 @@ export interface Config extends Omit<Settings, 'kafka'> {
   redis: Settings['redis'] & RedisSettings['redis'];
   kafka: KafkaConnection;
   monitor: Settings['monitor'] & { host: string; port: number };
-  alerts: { smtpUrl?: string; to?: string; from?: string; webhookUrl?: string; pingUrl?: string };
+  alerts: { smtpUrl?: string; to?: string; from?: string; webhookUrls: string[]; pingUrl?: string };
   /** Of the broker that `up` starts. */
   kafkaVersion?: string;
   dataDir: string;
@@ -111,7 +111,7 @@ function assemble(env: Environment, settings: Settings, baseDir: string): Config
       smtpUrl: env.SMTP_URL,
       to: env.ALERT_EMAIL_TO,
       from: env.ALERT_EMAIL_FROM,
-      webhookUrl: env.ALERT_WEBHOOK_URL,
+      webhookUrls: env.ALERT_WEBHOOK_URL,
       pingUrl: env.ALERT_PING_URL,
     },
     kafkaVersion: env.KAFKA_VERSION,

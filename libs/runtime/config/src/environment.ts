@@ -8,6 +8,14 @@ const address = (example: string): z.ZodString =>
   z.string().regex(/^[^/@]+:\d{1,5}$/, `must be host:port, such as ${example}`);
 const text = z.string().optional();
 
+// A comma can also be part of an address, so it separates only before a space or the next address.
+const webUrls = z
+  .string()
+  .transform((list) =>
+    [...new Set(list.split(/[,;]*(?:\s[\s,;]*|$)|[,;]+(?=https?:\/\/)/i))].filter(Boolean),
+  )
+  .pipe(z.array(webUrl));
+
 // Kafka's own settings write a listener as PLAINTEXT://host:port, and people copy that.
 const brokers = names.pipe(
   z.array(
@@ -61,7 +69,7 @@ export const environmentSchema = z.object({
   SMTP_URL: url(/^smtps?$/, 'smtp://user:password@mail.example.org:587').optional(),
   ALERT_EMAIL_TO: z.string().includes('@', 'must be one or more mail addresses').optional(),
   ALERT_EMAIL_FROM: z.string().includes('@', 'must be a mail address').optional(),
-  ALERT_WEBHOOK_URL: webUrl.optional(),
+  ALERT_WEBHOOK_URL: webUrls.default([]),
   ALERT_PING_URL: webUrl.optional(),
   AMBA_CONFIG: text,
   AMBA_DATA_DIR: z.string().default('.amba-twitter'),

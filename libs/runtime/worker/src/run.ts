@@ -25,6 +25,8 @@ export async function runWorker(role: (worker: Worker) => Promise<void>): Promis
   };
   process.on('uncaughtException', die);
   stop.signal.addEventListener('abort', () => {
+    // Says "stopping" at once, since a supervisor that was killed cannot sign its workers off.
+    void worker.beat();
     setTimeout(() => process.exit(0), SHARE_OF_GRACE * assignment.config.monitor.killAfter);
   });
 

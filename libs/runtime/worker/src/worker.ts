@@ -1,4 +1,4 @@
-import { describeError } from '@amba/common';
+import { describeError, VERSION } from '@amba/common';
 import { redactor, type Config } from '@amba/config';
 import type { Activity } from '@amba/health';
 import type { Log } from '@amba/ports';
@@ -75,8 +75,9 @@ export class Worker {
     // A flag and not a time, since a heartbeat can wait long in a Redis that hangs.
     const stuck = this.loops.some((loop) => loop.dueInMs < 0);
     const activity = JSON.parse(this.redact(JSON.stringify(this.activity()))) as Activity;
+    if (this.signal.aborted) activity.state = 'stopping';
     const own = { id: this.id, pid: process.pid, stuck, logProblem: checkLog(this.log) };
-    await sendHeartbeat(this.redis, { ...activity, ...own }).catch((error) =>
+    await sendHeartbeat(this.redis, { ...activity, ...own, version: VERSION }).catch((error) =>
       this.warn(describeError(error)),
     );
   }

@@ -1,6 +1,6 @@
 import { SourceError, type FailureKind, type Trouble } from '@amba/ports';
 
-const RETRYING = 'No action is needed: the fetcher tries again by itself.';
+const RETRYING = 'The fetcher tries again by itself.';
 
 /** Every way to be without X's stream. `blocking` ones do not pass by retrying. */
 const FAILURES = {

@@ -1,15 +1,9 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { chromiumPath as executablePath } from '@amba/testing';
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { testServer } from '../server.fixture.ts';
-import { blindView, troubledView, viewWith } from '../view.fixture.ts';
+import { testServer } from './server.fixture.ts';
+import { blindView, troubledView, viewWith } from './view.fixture.ts';
 
-const executablePath = process.env.PATH.split(delimiter)
-  .flatMap((dir) =>
-    ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(dir, name)),
-  )
-  .find((path) => existsSync(path));
 if (!executablePath) console.warn('The status page is not tested: Chromium is not on PATH.');
 const inBrowser = test.skipIf(!executablePath);
 
@@ -49,7 +43,7 @@ inBrowser("shows a healthy pipeline, with ages on the view's clock", async () =>
   const { page, card, errors } = await open(viewWith());
   expect(await page.title()).toBe('Healthy · amba-twitter');
   expect(await card('Last tweet')).toContain('5 s ago 7 s after it was posted');
-  expect(await card('Workers')).toContain('fetcher streaming 2 s ago 3 s ago 0 101');
+  expect(await card('Workers')).toContain('fetcher streaming 2 s ago 3 s ago 0 2.3.4 101');
   expect(await card('Outputs')).toContain('events up 4 s ago 3 59,700 12');
   expect(await card('Matches per rule')).toContain('doi 38,000 publishers 12,600 preprints 9,100');
   expect(await card('Usage')).toContain('412,000 of 1,000,000 cap (41%)');
@@ -67,20 +61,22 @@ inBrowser("shows a healthy pipeline, with ages on the view's clock", async () =>
 inBrowser('shows trouble with its remedies', async () => {
   const { all, card, errors } = await open(troubledView());
   expect(await all()).toContain('Needs attention');
-  expect(await all()).toContain('alarm No broker answers. Remedy: Mend the output.');
+  expect(await all()).toContain('alarm No broker answers. What to do: Mend the output.');
   expect(await card('Workers')).toContain('backing-off X answered 503 next attempt in 40 s');
-  expect(await card('Usage')).toMatch(/runs out on 2031-05-23.*21,000 of 30,000 budget/);
+  expect(await card('Usage')).toMatch(
+    /runs out in 3 days, on 2031-05-23.*21,000 of 30,000 budget.*daily budget runs out in 3 h/,
+  );
   expect(await card('Gaps')).toContain('partly filled the limit of tweets was reached');
   expect(await card('Dead letters')).toContain('Dead letters 4');
-  expect(await card('Incidents')).toMatch(/open alarm.*over after 1 h/);
+  expect(await card('Incidents')).toMatch(/ongoing.*over after 1 h/);
   expect(await card('Restarts')).toContain('it ended with SIGKILL');
   expect(errors).toEqual([]);
 });
 
 inBrowser.each([
   ['No contact with the monitor', (server) => server.stop()],
-  ["The monitor's view is stale", (server) => (server.monitor.now += 60_000)],
-  ['Redis is away', (server) => (server.monitor.view = blindView())],
+  ['The monitor is stuck', (server) => (server.monitor.now += 60_000)],
+  ['Redis is not answering', (server) => (server.monitor.view = blindView())],
 ])('says "%s", and dates what it still shows', async (headline, fault) => {
   const { server, page, card, all, next } = await open(viewWith());
   await fault(server);
@@ -131,6 +127,14 @@ inBrowser('keeps selection and scroll while 1,000 tags change places', async () 
   server.monitor.view = viewWith({ matches: counts((n) => 7000 - n) });
   await next('7,000');
   expect(await card('Matches per rule')).toContain('1,000 tags tag-0 7,000');
+});
+
+inBrowser('a phone shows the rate and the backlog without scrolling, also in trouble', async () => {
+  const { page, card } = await open(troubledView(), { viewport: { width: 360, height: 640 } });
+  expect(await card('Arriving')).toBe('Arriving 50 tweets a second');
+  expect(await card('Backlog')).toContain('8,200');
+  const { y, height } = await page.getByRole('region', { name: 'Backlog' }).boundingBox();
+  expect(y + height).toBeLessThan(400);
 });
 
 inBrowser('text from outside stays text, and fits a phone', async () => {
