@@ -1,36 +1,36 @@
 import { MINUTE } from '@amba/common';
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { buildMutant } from './mutant.ts';
-import { runChaos } from './run.ts';
-import { schedule, type Round } from './schedule.ts';
+import { report } from './report.ts';
+import { aimed, playOneRound, plain } from './round.fixture.ts';
 
-const options = { timeout: 4 * MINUTE };
+describe
+  .runIf(process.platform === 'linux')
+  .concurrent('a short run', { timeout: 5 * MINUTE }, () => {
+    it('keeps every guarantee', async ({ signal }) => {
+      const round = [
+        aimed('kill parser', 0, 'file', 'acknowledging'),
+        aimed('lose Kafka replies', 0, 'kafka', 'stored'),
+        aimed('suspend parser', 1500, 'kafka', 'claimed'),
+        plain('kill fetcher', 2000),
+        aimed('kill Redis', 2000, 'file', 'acknowledged'),
+        plain('fill Redis', 2000),
+      ];
+      const result = await playOneRound(round, signal);
 
-it('keeps every guarantee through a short seeded run', options, async ({ signal }) => {
-  // This seed packs the most into three rounds, and leaves out Kafka's slow restart.
-  const seed = 1866;
-  const load = { faults: 6, tweets: 2000, tweetsPerSecond: 200 };
-  const result = await runChaos({ seed, rounds: schedule(seed), ...load, signal });
+      expect(result.broken, report(result) + result.log).toEqual([]);
+      const [{ struck }] = result.played;
+      expect(struck).toHaveLength(round.length);
+      expect(struck.filter(({ caught }) => caught).length).toBeGreaterThanOrEqual(2);
+      expect(result.resent).toBeGreaterThan(0);
+      expect(result.gaps).toBeGreaterThan(0);
+      for (const { delivered } of result.outputs) expect(delivered).toBeGreaterThan(200);
+    });
 
-  expect(result.broken, result.log).toEqual([]);
-  expect(result.played.map(({ struck }) => struck)).toEqual([
-    ['kill fetcher', 'restart Redis', 'kill parser'],
-    ['lose Kafka replies', 'freeze parser'],
-    ['fill Redis'],
-  ]);
-  expect(result.gaps).toBeGreaterThan(0);
-  for (const { delivered } of result.outputs) expect(delivered).toBeGreaterThan(1000);
-});
+    it('turns red for a parser that acknowledges before it delivers', async ({ signal }) => {
+      const round = [aimed('kill parser', 0, 'kafka', 'acknowledged')];
+      const { broken } = await playOneRound(round, signal, await buildMutant('loses'));
 
-it('turns red for a parser that acknowledges before it delivers', options, async ({ signal }) => {
-  // The parser dies with a batch in hand, unless it finds Kafka gone just before it takes one.
-  const round: Round = [
-    { name: 'cut Kafka', afterMs: 0, holdMs: 1000, choice: 0 },
-    { name: 'kill parser', afterMs: 900, holdMs: 0, choice: 0 },
-  ];
-  const rounds = [round, round, round, round];
-  const load = { faults: 8, tweets: 0, tweetsPerSecond: 200 };
-  const result = await runChaos({ seed: 1, rounds, ...load, program: await buildMutant(), signal });
-
-  expect(result.broken).toContainEqual(expect.stringMatching(/^Kafka: \d+ missing that reached/));
-});
+      expect(broken[0]?.what).toMatch(/^kafka: \d+ lost that reached Redis/);
+    });
+  });

@@ -1,75 +1,99 @@
-import { createReadStream } from 'node:fs';
-import { readdir } from 'node:fs/promises';
+import { createReadStream, existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { LineFramer } from '@amba/common';
-import { streamTopic } from '@amba/testing';
-import { TOPIC } from './settings.ts';
-import type { Copy, Output } from './verdict.ts';
+import { streamTopic, type LedgerTweet } from '@amba/testing';
+import type { Rig } from './rig.ts';
+import { OUTPUTS, PARTITIONS, TOPIC, type OutputName } from './settings.ts';
+import type { Output } from './verdict.ts';
 
-// What really happened, read from the servers' and the outputs' own files and not from any count.
+const LF = 0x0a;
 
-const OPENING_BRACE = 0x7b;
+/**
+ * What really happened, read from the servers' and the outputs' own files and not from any count.
+ * Each `catchUp` reads only what is new, so it is cheap enough to call while the run goes on.
+ */
+export class Reading {
+  readonly posted = new Map<string, LedgerTweet>();
+  readonly reachedRedis = new Set<string>();
+  readonly outputs: Output[] = OUTPUTS.map((name) => ({ name, ids: [], torn: 0 }));
+  /** How far each file and each partition has been read. */
+  private readonly places = new Map<string, number>();
 
-/** Ends with what follows the last line break, if anything does. */
-async function* linesOf(path: string): AsyncGenerator<Buffer[]> {
-  const framer = new LineFramer(Infinity);
-  for await (const chunk of createReadStream(path, { highWaterMark: 1024 * 1024 })) {
-    yield framer.push(chunk as Buffer);
+  constructor(private readonly rig: Rig) {}
+
+  /** The collector must have nothing left to deliver. */
+  async catchUp(): Promise<void> {
+    const { tweets } = await this.rig.x.ledger(this.posted.size);
+    for (const tweet of tweets) this.posted.set(tweet.id, tweet);
+    await this.readKafka();
+    await this.readFiles('file');
+    await this.readFiles('module');
+    await this.readAppendOnlyFiles();
   }
-  const rest = framer.flush();
-  if (rest.length > 0) yield [rest];
+
+  /** In Redis's log of commands, each of X's lines is still a line. */
+  private async readAppendOnlyFiles(): Promise<void> {
+    const folders = this.rig.redisFolders.map((folder) => join(folder, 'appendonlydir'));
+    for (const path of folders.flatMap((folder) => pathsIn(folder, '.incr.aof'))) {
+      await this.readLines(path, (line) => {
+        if (!line.includes('"matching_rules"')) return;
+        const id = parse<{ data?: { id?: string } }>(line.toString())?.data?.id;
+        if (id) this.reachedRedis.add(id);
+      });
+    }
+  }
+
+  private async readKafka(): Promise<void> {
+    for (let partition = 0; partition < PARTITIONS; partition++) {
+      const place = `partition ${partition}`;
+      const from = { partition, offset: this.places.get(place) ?? 0 };
+      for await (const { value, offset } of streamTopic(this.rig.kafka.brokers, TOPIC, from)) {
+        this.add('kafka', parse<{ subj_id: string }>(value)?.subj_id);
+        this.places.set(place, offset + 1);
+      }
+    }
+  }
+
+  private async readFiles(name: OutputName): Promise<void> {
+    for (const path of pathsIn(join(this.rig.diskFolder, name), '.jsonl')) {
+      const add = (line: Buffer): void => this.add(name, parse<{ id: string }>(String(line))?.id);
+      if (!(await this.readLines(path, add))) this.add(name, undefined);
+    }
+  }
+
+  /** Follows a file through its rotation. False if it ends in part of a line. */
+  private async readLines(path: string, onLine: (line: Buffer) => void): Promise<boolean> {
+    const { ino, birthtimeMs } = statSync(path);
+    const place = `file ${ino} ${birthtimeMs}`;
+    let start = this.places.get(place) ?? 0;
+    let rest = Buffer.alloc(0);
+    for await (const chunk of createReadStream(path, { start, highWaterMark: 1024 * 1024 })) {
+      rest = Buffer.concat([rest, chunk as Buffer]);
+      for (let end = rest.indexOf(LF); end !== -1; end = rest.indexOf(LF)) {
+        onLine(rest.subarray(0, end));
+        rest = rest.subarray(end + 1);
+        start += end + 1;
+      }
+    }
+    this.places.set(place, start);
+    return rest.length === 0;
+  }
+
+  private add(name: OutputName, id: string | undefined): void {
+    const output = this.outputs[OUTPUTS.indexOf(name)]!;
+    if (id) output.ids.push(id);
+    else output.torn += 1;
+  }
 }
 
-async function pathsIn(folder: string, ending: string): Promise<string[]> {
-  const names = await readdir(folder, { recursive: true });
+function pathsIn(folder: string, ending: string): string[] {
+  const names = existsSync(folder) ? readdirSync(folder) : [];
   return names.filter((name) => name.endsWith(ending)).map((name) => join(folder, name));
 }
 
-function parse<T>(text: string): T | undefined {
+export function parse<T>(text: string): T | undefined {
   try {
     return JSON.parse(text) as T;
   } catch {
     return undefined;
   }
-}
-
-/** The ids of the tweets in Redis's log of commands, where each of X's lines is still a line. */
-export async function readAppendOnlyFiles(folder: string): Promise<Set<string>> {
-  const ids = new Set<string>();
-  for (const path of await pathsIn(folder, '.incr.aof')) {
-    for await (const lines of linesOf(path)) {
-      for (const line of lines.filter((bytes) => bytes[0] === OPENING_BRACE)) {
-        const id = parse<{ data?: { id?: string } }>(line.toString())?.data?.id;
-        if (id) ids.add(id);
-      }
-    }
-  }
-  return ids;
-}
-
-export async function readKafka(brokers: string): Promise<Output> {
-  const output: Output = { name: 'Kafka', copies: [], torn: 0 };
-  for await (const { value } of streamTopic(brokers, TOPIC)) {
-    const event = parse<{ subj_id: string; timestamp: string }>(value);
-    add(output, event && { id: event.subj_id, receivedAt: Date.parse(event.timestamp) });
-  }
-  return output;
-}
-
-export async function readFiles(folder: string): Promise<Output> {
-  const output: Output = { name: 'files', copies: [], torn: 0 };
-  for (const path of await pathsIn(folder, '.jsonl')) {
-    for await (const lines of linesOf(path)) {
-      for (const line of lines) {
-        const record = parse<{ id: string; received_at: string }>(line.toString());
-        add(output, record && { id: record.id, receivedAt: Date.parse(record.received_at) });
-      }
-    }
-  }
-  return output;
-}
-
-function add(output: Output, copy: Copy | undefined): void {
-  if (copy) output.copies.push(copy);
-  else output.torn += 1;
 }

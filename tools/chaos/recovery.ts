@@ -1,72 +1,86 @@
 import { duration, MINUTE, SECOND, sleep } from '@amba/common';
 import type { Status } from '@amba/health';
 import { readNewGaps, withRedis } from '@amba/redis';
+import { isRunning } from './processes.ts';
 import type { Rig } from './rig.ts';
+import { OUTPUTS } from './settings.ts';
 
 /** Slower than a test's polling, since the suite shares its cores with what it measures. */
-const POLL_MS = 100;
-const RECOVERY_LIMIT_MS = 2 * MINUTE;
-const FILLING_LIMIT_MS = 10 * MINUTE;
+const POLL_MS = 200;
+/** Many times what is usual, since the machine may be busy with other work. */
+const RECOVERY_LIMIT_MS = 3 * MINUTE;
 
 /** The collector did not come back by itself. */
 export class Stuck extends Error {}
 
-async function waitFor<T>(
-  what: string,
-  limitMs: number,
-  signal: AbortSignal,
-  look: () => Promise<T | false>,
-): Promise<T> {
-  const giveUpAt = Date.now() + limitMs;
-  while (Date.now() < giveUpAt) {
-    signal.throwIfAborted();
-    const found = await look().catch(() => false as const);
-    if (found) return found;
-    await sleep(POLL_MS);
+/** Waits for the collector. It compares none of the collector's times with ours, since those may step. */
+export class Recovery {
+  /** As the collector first set them. */
+  private rules?: string;
+
+  constructor(
+    private readonly rig: Rig,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** Waits until the rules are right, every worker is well, and every output has delivered and caught up. */
+  async recover(): Promise<Status> {
+    const { x, pipeline } = this.rig;
+    await this.waitFor('a connection to X with the right rules', async () => {
+      const { connected, rules } = await x.stats();
+      const values = String(rules.map(({ value }) => value).sort());
+      return connected && values === (this.rules ??= values);
+    });
+    const before = await this.waitFor('the status', () => pipeline.status());
+    const behind = new Set<string>(OUTPUTS);
+    return this.waitFor('well workers that deliver', async () => {
+      const status = await pipeline.status();
+      for (const { name, state, delivered, backlog } of status.outputs) {
+        const earlier = before.outputs.find((output) => output.name === name)?.delivered ?? 0;
+        if (state === 'up' && delivered > earlier && backlog === 0) behind.delete(name);
+      }
+      return behind.size === 0 && this.crewIsWell(status) && status;
+    });
   }
-  throw new Stuck(`waited ${duration(limitMs)} in vain for ${what}`);
-}
 
-/** Waits until every worker is well, and tweets that X sent after this call have left every output. */
-export async function recover(rig: Rig, doomed: Set<number>, signal: AbortSignal): Promise<Status> {
-  const wait = <T>(what: string, look: () => Promise<T | false>): Promise<T> =>
-    waitFor(what, RECOVERY_LIMIT_MS, signal, look);
-  const statusWith = (what: string, holds: (status: Status) => boolean): Promise<Status> =>
-    wait(what, () => rig.pipeline.status().then((status) => holds(status) && status));
+  /** Stops the posting, and waits until the collector has nothing left to search or deliver. */
+  async drain(): Promise<void> {
+    const { x, pipeline } = this.rig;
+    await x.setRate(0);
+    const quietAt = (await this.waitFor('the status', () => pipeline.status())).at + SECOND;
+    await this.waitFor('the last gap and the last tweet', async () => {
+      // In this order, each is sure to come after the work that the one before it may bring.
+      const { workers } = await pipeline.status();
+      // A keep-alive that comes this much later has no tweet behind it.
+      const heard = workers.some(
+        ({ state, lastByteAt = 0, detail }) =>
+          state === 'streaming' && lastByteAt > quietAt && !detail,
+      );
+      const searched = (await withRedis(pipeline.config, readNewGaps)).length === 0;
+      return heard && searched && (await pipeline.status()).backlog === 0;
+    });
+  }
 
-  await wait('a connection to X', async () => (await rig.x.stats()).connected);
-  const connectedAt = Date.now();
-  const { at } = await statusWith('new tweets', ({ lastTweetAt = 0 }) => lastTweetAt > connectedAt);
-  return statusWith(
-    'well workers that deliver',
-    (status) => crewIsWell(rig, status, doomed) && deliveredUntil(status, at),
-  );
-}
+  private crewIsWell({ workers }: Status): boolean {
+    const states = [...this.rig.crew].map(({ workerPid }) => {
+      const worker = workers.find(({ pid }) => pid === workerPid);
+      return worker?.pid && isRunning(worker.pid) && !worker.detail ? worker.state : 'down';
+    });
+    const well = ['streaming', 'standby', 'idle', 'working', 'watching'];
+    const led = states.includes('streaming') && states.includes('watching');
+    return led && states.every((state) => well.includes(state));
+  }
 
-function crewIsWell({ crew }: Rig, { workers }: Status, doomed: Set<number>): boolean {
-  const states = [...crew].map(({ id }) => {
-    const worker = workers.find((candidate) => candidate.id === id);
-    return worker?.pid && !doomed.has(worker.pid) && !worker.detail ? worker.state : 'down';
-  });
-  const well = ['streaming', 'standby', 'idle', 'working', 'watching'];
-  const led = states.includes('streaming') && states.includes('watching');
-  return led && states.every((state) => well.includes(state));
-}
-
-function deliveredUntil({ outputs }: Status, at: number): boolean {
-  return outputs.every(({ state, waitingSince = Infinity }) => state === 'up' && waitingSince > at);
-}
-
-/** Stops the posting, and waits until the collector has nothing left to search or deliver. */
-export async function drain({ x, pipeline }: Rig, signal: AbortSignal): Promise<void> {
-  await x.setRate(0);
-  // A keep-alive that comes this much later has no tweet behind it.
-  const quietAt = Date.now() + SECOND;
-  await waitFor('the last gap and the last tweet', FILLING_LIMIT_MS, signal, async () => {
-    // In this order, each is sure to come after the work that the one before it may bring.
-    const { workers } = await pipeline.status();
-    const heard = workers.some(({ lastByteAt = 0, detail }) => lastByteAt > quietAt && !detail);
-    const searched = (await withRedis(pipeline.config, readNewGaps)).length === 0;
-    return heard && searched && (await pipeline.status()).backlog === 0;
-  });
+  private async waitFor<T>(what: string, look: () => Promise<T | false>): Promise<T> {
+    const giveUpAt = Date.now() + RECOVERY_LIMIT_MS;
+    while (Date.now() < giveUpAt) {
+      this.signal.throwIfAborted();
+      const ended = [...this.rig.crew].find((member) => member.ended);
+      if (ended) throw new Stuck(`the supervisor of a ${ended.role} has ended`);
+      const found = await look().catch(() => false as const);
+      if (found) return found;
+      await sleep(POLL_MS);
+    }
+    throw new Stuck(`waited ${duration(RECOVERY_LIMIT_MS)} in vain for ${what}`);
+  }
 }

@@ -1,63 +1,127 @@
+import { mkdirSync, mkdtempSync, renameSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { ROLES, type Role } from '@amba/health';
+import type { Role } from '@amba/health';
 import {
   advertising,
+  preloading,
   startProxy,
   startSimulator,
-  tempDir,
   testKafka,
   testRedis,
+  type LedgerTweet,
   type Simulator,
   type TestKafka,
   type TestProxy,
   type TestRedis,
 } from '@amba/testing';
-import { Pipeline, type Running } from '../pipeline.ts';
-import { FILES_FOLDER, REDIS_BYTES, SETTINGS, TIME_SCALE } from './settings.ts';
+import { Pipeline } from '../pipeline.ts';
+import { Machine } from './machine.ts';
+import { Member, type Workplace } from './member.ts';
+import { DISK, MODULE, MODULE_FILE, REDIS_BYTES, SETTINGS, TIME_SCALE } from './settings.ts';
+import { Traffic } from './traffic.ts';
 
 /** The second fetcher stands by, and takes over when the first is out of reach. */
 const FIRST_CREW: Role[] = ['monitor', 'parser', 'parser', 'fetcher', 'fetcher'];
 
-/** One `run` supervisor with its worker. */
-export interface Member extends Running {
-  readonly id: string;
-  readonly role: Role;
+const REDIS_SETTINGS = {
+  // Redis keeps the append-only files that a rewrite has replaced: they show all that reached it.
+  'aof-disable-auto-gc': 'yes',
+  // These keep restarts and the start of a replica short.
+  'auto-aof-rewrite-min-size': '16mb',
+  rdbcompression: 'yes',
+  'repl-diskless-sync-delay': '0',
+};
+
+export interface RigOptions {
+  seed: number;
+  /** Another build of the amba-twitter command. */
+  program?: string;
+  /** Power cuts, clock steps and a full log disk need this, and it needs a C compiler. */
+  emulateMachine?: boolean;
 }
 
 /** The collector, its servers and the simulator, with a proxy on every connection between them. */
 export class Rig {
   x!: Simulator;
+  /** The primary. A failover replaces it. */
   redis!: TestRedis;
   kafka!: TestKafka;
   toX!: TestProxy;
   toKafka!: TestProxy;
-  /** Each role has its own way to Redis, so that one can be cut off while the others are not. */
-  readonly toRedis = {} as Record<Role, TestProxy>;
+  /** The suite's own way to the primary. */
+  toRedis!: TestProxy;
   pipeline!: Pipeline;
+  readonly machine?: Machine;
+  readonly traffic = new Traffic();
   readonly crew = new Set<Member>();
-  readonly redisFolder = tempDir();
+  /** Of every Redis that there has been. */
+  readonly redisFolders: string[] = [];
+  /** The tweets that were made to break the user's module. They are not in the simulator's ledger. */
+  readonly poisoned: LedgerTweet[] = [];
+  private workplace!: Workplace;
   private readonly started: (() => Promise<void>)[] = [];
 
-  get filesFolder(): string {
-    return join(this.pipeline.folder, FILES_FOLDER);
+  constructor(private readonly options: RigOptions) {
+    if (options.emulateMachine) this.machine = new Machine();
   }
 
-  async start(seed: number, program?: string): Promise<void> {
-    await this.startServers(seed);
+  get diskFolder(): string {
+    return join(this.pipeline.folder, DISK);
+  }
+
+  /** What the workers and their supervisors print. */
+  get logFile(): string {
+    return join(this.pipeline.folder, 'workers.log');
+  }
+
+  async start(): Promise<void> {
+    await this.startServers();
     const variables = {
       TWITTER_BEARER_TOKEN: this.x.token,
       TWITTER_API_URL: `http://127.0.0.1:${this.toX.port}`,
       KAFKA_BROKERS: `127.0.0.1:${this.toKafka.port}`,
-      REDIS_URL: this.redis.url,
+      REDIS_URL: `redis://127.0.0.1:${this.toRedis.port}`,
+      AMBA_DATA_DIR: `${DISK}/data`,
+      MONITOR_PORT: '0',
     };
-    this.pipeline = this.own(new Pipeline(variables, SETTINGS));
-    if (program) this.pipeline.program = program;
+    const { folder, program } = (this.pipeline = this.own(new Pipeline(variables, SETTINGS)));
+    writeFileSync(join(folder, MODULE_FILE), MODULE);
+    mkdirSync(this.diskFolder);
+    this.workplace = {
+      program: this.options.program ?? program,
+      folder,
+      logFile: this.logFile,
+      variables: preloading(variables, this.machine?.variables, this.machine?.disk.variables),
+    };
     for (const role of FIRST_CREW) await this.hire(role);
   }
 
-  async hire(role: Role): Promise<void> {
-    const REDIS_URL = `redis://127.0.0.1:${this.toRedis[role].port}`;
-    this.crew.add({ ...(await this.pipeline.run(role, { REDIS_URL })), role });
+  members(role: Role): Member[] {
+    return [...this.crew].filter((member) => member.role === role);
+  }
+
+  async hire(role: Role): Promise<Member> {
+    const toRedis = await startProxy(
+      () => this.redis.port,
+      () => this.traffic.tapRedis(member),
+    );
+    const member: Member = new Member(role, this.own(toRedis), this.workplace);
+    this.started.push(() => member.kill());
+    this.crew.add(member);
+    return member;
+  }
+
+  async startRedis(): Promise<TestRedis> {
+    const redis = await testRedis({
+      maxMemoryBytes: REDIS_BYTES,
+      extraArgs: Object.entries(REDIS_SETTINGS).flatMap(([name, value]) => [`--${name}`, value]),
+      powerCuts: this.options.emulateMachine,
+      variables: this.machine?.variables,
+    });
+    this.started.push(redis.kill);
+    this.redisFolders.push(redis.dataDir);
+    return redis;
   }
 
   /** Ends whatever has been started, also after a start that failed half-way. */
@@ -65,20 +129,30 @@ export class Rig {
     for (const stop of this.started.splice(0).reverse()) await stop();
   }
 
-  private async startServers(seed: number): Promise<void> {
+  /** Moves the files of the workers and of the servers to a folder that outlasts this process. */
+  async keep(): Promise<string> {
+    await this.stop();
+    const kept = mkdtempSync(join(tmpdir(), 'amba-chaos-'));
+    renameSync(this.pipeline.folder, join(kept, 'pipeline'));
+    renameSync(this.kafka.dataDir, join(kept, 'kafka'));
+    this.redisFolders.forEach((folder, at) => renameSync(folder, join(kept, `redis-${at + 1}`)));
+    return kept;
+  }
+
+  private async startServers(): Promise<void> {
+    const { seed, emulateMachine: powerCuts } = this.options;
     const limits = { keepAliveMs: 500, timeScale: TIME_SCALE, cap: Number.MAX_SAFE_INTEGER };
     this.x = this.own(await startSimulator({ seed, ...limits }));
     this.toX = this.own(await startProxy(Number(new URL(this.x.url).port)));
 
-    // Redis keeps the append-only files that a rewrite has replaced: they show all that reached it.
-    const extraArgs = ['--dir', this.redisFolder, '--aof-disable-auto-gc', 'yes'];
-    this.redis = this.own(await testRedis({ maxMemoryBytes: REDIS_BYTES, extraArgs }));
-    for (const role of ROLES) this.toRedis[role] = this.own(await startProxy(this.redis.port));
+    this.redis = await this.startRedis();
+    this.toRedis = this.own(await startProxy(() => this.redis.port));
 
-    this.toKafka = this.own(await startProxy(() => this.kafka.port));
+    const tapKafka = this.traffic.tapKafka.bind(this.traffic);
+    this.toKafka = this.own(await startProxy(() => this.kafka.port, tapKafka));
     // After a crash the broker reads its latest segments again, which small ones keep short.
-    const segments = { 'log.segment.bytes': 32 * 1024 * 1024 };
-    this.kafka = await testKafka({ ...advertising(this.toKafka.port), ...segments });
+    const segments = { 'log.segment.bytes': 16 * 1024 * 1024 };
+    this.kafka = await testKafka({ ...advertising(this.toKafka.port), ...segments }, { powerCuts });
     this.started.push(this.kafka.kill);
   }
 

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
-import { FAULTS } from './faults.ts';
+import { FAULT_NAMES, FAULTS } from './faults/index.ts';
 import { schedule } from './schedule.ts';
 
-function firstRounds(seed) {
-  const rounds = schedule(seed);
+function firstRounds(seed, kinds = undefined) {
+  const rounds = schedule(seed, kinds);
   return Array.from({ length: 100 }, () => rounds.next().value);
 }
 
@@ -12,19 +12,28 @@ it('gives the same rounds for one seed, and others for another', () => {
   expect(firstRounds(2)).not.toEqual(firstRounds(1));
 });
 
-it('deals every kind of fault before it starts over', () => {
-  const names = Object.keys(FAULTS);
-  const deck = firstRounds(1)
-    .flat()
-    .slice(0, names.length + 1);
-  expect(new Set(deck.map(({ name }) => name))).toEqual(new Set(names));
+it('deals every kind of fault as often as it should come', () => {
+  const strikes = firstRounds(1).flat();
+  const decks = FAULT_NAMES.map(
+    (kind) => strikes.filter(({ name }) => name === kind).length / FAULTS[kind].times,
+  );
+  expect(Math.min(...decks)).toBeGreaterThan(5);
+  expect(Math.max(...decks) - Math.min(...decks)).toBeLessThanOrEqual(2);
 });
 
-it('overlaps some faults, but never two that need the same thing', () => {
-  const overlapping = firstRounds(1).filter((round) => round.length > 1);
-  expect(overlapping.length).toBeGreaterThan(10);
-  for (const round of overlapping) {
-    const needs = round.flatMap(({ name }) => FAULTS[name].needs);
-    expect(new Set(needs).size).toBe(needs.length);
+it('lets some blameless faults strike alone', () => {
+  const alone = firstRounds(1).filter((round) => round.length === 1);
+  expect(alone.length).toBeGreaterThan(5);
+  for (const [{ name }] of alone) expect(FAULTS[name].blameless).toBe(true);
+});
+
+it('aims a fault only at the moments that it names', () => {
+  for (const { name, aim } of firstRounds(1).flat()) {
+    expect(FAULTS[name].aims ?? [undefined]).toContain(aim?.moment);
   }
+});
+
+it('can deal one kind only', () => {
+  const names = firstRounds(1, ['power cut']).flatMap((round) => round.map(({ name }) => name));
+  expect(new Set(names)).toEqual(new Set(['power cut']));
 });

@@ -3,7 +3,21 @@ import { QUICK } from '../pipeline.ts';
 export const TIME_SCALE = QUICK.x.timeScale;
 export const REDIS_BYTES = 256 * 1024 * 1024;
 export const TOPIC = 'chaos';
-export const FILES_FOLDER = 'files';
+export const PARTITIONS = 3;
+/** All that the workers write is in this folder, which a power cut strikes. */
+export const DISK = 'disk';
+export const MODULE_FILE = 'module.mjs';
+
+export const OUTPUTS = ['kafka', 'file', 'module'] as const;
+export type OutputName = (typeof OUTPUTS)[number];
+
+/** A user's module that misbehaves on a tweet whose whole text tells it to. */
+export const MODULE = `export default ({ id, text }) => {
+  if (text === 'exit') process.exit(1);
+  while (text === 'spin');
+  return text === 'reject' ? Promise.reject(new Error('rejected')) : { id };
+};
+`;
 
 /** The collector's amba-twitter.yaml. docs/guarantees.md lists how it differs from the defaults. */
 export const SETTINGS = {
@@ -13,18 +27,25 @@ export const SETTINGS = {
     { tag: 'fashion', hashtags: ['fashion'] },
   ],
   outputs: {
-    kafka: { kafka: { topic: TOPIC } },
+    kafka: { kafka: { topic: TOPIC, partitions: PARTITIONS } },
     file: {
       format: 'jsonl',
       fields: ['id', 'received_at', 'full_text'],
-      file: { path: `${FILES_FOLDER}/tweets.jsonl`, rotateSize: '4MB' },
+      file: { path: `${DISK}/file/tweets.jsonl`, rotateSize: '256KB' },
     },
+    module: { module: MODULE_FILE, file: `${DISK}/module/ids.jsonl` },
   },
   ...QUICK,
   // As by default, the overlap is twice the silence that ends a connection.
   x: { ...QUICK.x, silenceLimit: '1500ms' },
   gaps: { overlap: '3s', autoFillTweets: 1_000_000 },
   // Small enough for the longer outages of Redis to overflow it.
-  fetcher: { queueSize: '4MB' },
-  monitor: { ...QUICK.monitor, killAfter: '1s', maxRestarts: 1000, restartWindow: '10s' },
+  fetcher: { queueSize: '512KB' },
+  monitor: {
+    ...QUICK.monitor,
+    checkEvery: '400ms',
+    killAfter: '1s',
+    maxRestarts: 1000,
+    restartWindow: '10s',
+  },
 };

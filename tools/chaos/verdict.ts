@@ -1,21 +1,15 @@
-import { grouped, MINUTE, SECOND } from '@amba/common';
+import { grouped, MINUTE } from '@amba/common';
 import type { LedgerTweet } from '@amba/testing';
+import type { OutputName } from './settings.ts';
 
-/** A batch is steered to 320 KB, about 100 tweets, and overshoots when its entries suddenly grow. */
-export const BATCH_TWEETS = 1000;
 const X_LIMIT = { attempts: 50, windowMs: 15 * MINUTE };
-const EXAMPLES = 3;
-
-export interface Copy {
-  id: string;
-  receivedAt: number;
-}
 
 /** What was read back from one output. */
 export interface Output {
-  name: 'Kafka' | 'files';
-  copies: Copy[];
-  /** Records that are not whole JSON. */
+  name: OutputName;
+  /** One for each record, so a repeat is in it twice. */
+  ids: string[];
+  /** Records that are not whole. */
   torn: number;
 }
 
@@ -24,125 +18,131 @@ export interface Interval {
   untilAt: number;
 }
 
-/** The tweets received in this interval were under way during a round of faults. */
-export interface Exposure extends Interval {
-  /** How many batches of each output the round could catch in flight. */
-  batches: Record<Output['name'], number>;
-}
-
 export interface Evidence {
   posted: LedgerTweet[];
+  /** The posted tweets that break the user's module. */
+  poisoned: Set<string>;
   reachedRedis: Set<string>;
   outputs: Output[];
+  deadLetters: { tweetId: string; output?: string }[];
   /** Each recorded gap, widened to the window that is searched for it. */
   gaps: Interval[];
-  exposures: Exposure[];
+  /** When the collector was seen to be collecting, in order: at the start and after each round. */
+  wellAt: number[];
   /** When X was asked for a stream, in order. */
   attemptsAt: number[];
   timeScale: number;
-  deadLetters: number;
-  /** Why workers ended that nobody had killed. */
-  crashes: string[];
-  /** What the collector failed to recover from, if anything. */
-  stuck?: string;
+  /** Whatever else went wrong, in words. */
+  mishaps: string[];
 }
 
 export interface Tally {
-  name: Output['name'];
+  name: OutputName;
   delivered: number;
+  deadLetters: number;
+  /** Never received, in a recorded gap, and not to be found by search. */
+  beyondSearch: number;
+  /** Missing for any other reason. */
+  lost: number;
   repeated: number;
-  missing: number;
   torn: number;
+}
+
+/** A broken guarantee, and the tweets that show it. */
+export interface Breach {
+  what: string;
+  ids: string[];
 }
 
 export interface Verdict {
   posted: number;
-  sent: number;
   reachedRedis: number;
   gaps: number;
   /** The most attempts to connect within one of X's windows. */
   peakAttempts: number;
   outputs: Tally[];
-  /** The guarantees that were broken, in words. */
-  broken: string[];
+  broken: Breach[];
 }
 
 export function judge(evidence: Evidence): Verdict {
-  const { posted, deadLetters, stuck } = evidence;
+  const { posted, poisoned, deadLetters, gaps, wellAt } = evidence;
   const outputs = evidence.outputs.map((output) => judgeOutput(output, evidence));
   const peakAttempts = mostWithin(evidence.attemptsAt, X_LIMIT.windowMs * evidence.timeScale);
-  const broken = [
-    ...outputs.flatMap((output) => output.broken),
-    ...evidence.crashes.map((reason) => `a worker crashed: ${reason}`),
-    peakAttempts > X_LIMIT.attempts && `X was asked for ${peakAttempts} streams in one window`,
-    deadLetters > 0 && `${grouped(deadLetters)} lines became dead letters`,
-    stuck && `no recovery: ${stuck}`,
+  const undeserved = deadLetters
+    .filter(({ tweetId, output }) => output !== 'module' || !poisoned.has(tweetId))
+    .map(({ tweetId }) => tweetId);
+  // Such a gap would also excuse every tweet that is missing in it.
+  const falseGaps = gaps.filter((gap) => wellAt.filter((at) => within(gap, at)).length > 3);
+  const others = [
+    ...evidence.mishaps,
+    ...falseGaps.map(({ fromAt }) => `the gap from ${new Date(fromAt).toISOString()} is false`),
+    ...(peakAttempts > X_LIMIT.attempts ? [`X was asked for ${peakAttempts} streams`] : []),
   ];
   return {
     posted: posted.length,
-    sent: posted.filter(({ sent }) => sent).length,
     reachedRedis: evidence.reachedRedis.size,
-    gaps: evidence.gaps.length,
+    gaps: gaps.length,
     peakAttempts,
     outputs: outputs.map(({ tally }) => tally),
-    broken: broken.filter((line): line is string => Boolean(line)),
+    broken: [
+      ...others.map((what) => ({ what, ids: [] })),
+      ...outputs.flatMap(({ broken }) => broken),
+      ...breaches('dead letters', { 'that no fault explains': undeserved }),
+    ],
   };
 }
 
-function judgeOutput(output: Output, evidence: Evidence): { tally: Tally; broken: string[] } {
-  const { name, copies, torn } = output;
+function judgeOutput(output: Output, evidence: Evidence): { tally: Tally; broken: Breach[] } {
+  const { name, ids, torn } = output;
   const { posted, reachedRedis, gaps } = evidence;
-  const delivered = new Set<string>();
-  const repeats: Copy[] = [];
-  for (const copy of copies) {
-    if (delivered.has(copy.id)) repeats.push(copy);
-    else delivered.add(copy.id);
+  const dead = evidence.deadLetters.filter((letter) => letter.output === name);
+  const accounted = new Set<string>();
+  const repeated: string[] = [];
+  for (const id of [...ids, ...dead.map(({ tweetId }) => tweetId)]) {
+    if (accounted.has(id)) repeated.push(id);
+    else accounted.add(id);
   }
   const postedIds = new Set(posted.map(({ id }) => id));
-  const missing = posted.filter(({ id }) => !delivered.has(id));
+  const missing = posted.filter(({ id }) => !accounted.has(id));
   const unreceived = missing.filter(({ id }) => !reachedRedis.has(id));
   const inGap = ({ postedAt }: LedgerTweet): boolean => gaps.some((gap) => within(gap, postedAt));
+  const idsOf = (tweets: LedgerTweet[]): string[] => tweets.map(({ id }) => id);
 
-  const offences: Record<string, { id: string }[]> = {
-    'missing that reached Redis': missing.filter(({ id }) => reachedRedis.has(id)),
-    'missing outside any gap': unreceived.filter((tweet) => !inGap(tweet)),
-    'missing that search could supply': unreceived.filter(
-      (tweet) => tweet.searchable && inGap(tweet),
+  const losses = {
+    'lost that reached Redis': idsOf(missing).filter((id) => reachedRedis.has(id)),
+    'lost outside any gap': idsOf(unreceived.filter((tweet) => !inGap(tweet))),
+    'lost that search could supply': idsOf(
+      unreceived.filter((tweet) => tweet.searchable && inGap(tweet)),
     ),
-    'repeated beyond the batches in flight': unexcused(repeats, name, evidence.exposures),
-    'delivered but never posted': copies.filter(({ id }) => !postedIds.has(id)),
-    // Were Redis's files misread, the first of these checks could never fail.
-    "delivered but not in Redis's files": copies.filter(({ id }) => !reachedRedis.has(id)),
   };
-  const broken = Object.entries(offences)
-    .filter(([, tweets]) => tweets.length > 0)
-    .map(([offence, tweets]) => {
-      const examples = tweets.slice(0, EXAMPLES).map(({ id }) => id);
-      return `${name}: ${grouped(tweets.length)} ${offence}, such as ${examples.join(', ')}`;
-    });
-  if (torn > 0) broken.push(`${name}: ${grouped(torn)} torn`);
-  const counts = { delivered: delivered.size, repeated: repeats.length, missing: missing.length };
-  return { tally: { name, ...counts, torn }, broken };
+  const broken = breaches(name, {
+    ...losses,
+    repeated,
+    'delivered but never posted': ids.filter((id) => !postedIds.has(id)),
+    // Were Redis's files misread, the first kind of loss could never be found.
+    "delivered but not in Redis's files": ids.filter((id) => !reachedRedis.has(id)),
+  });
+  if (torn > 0) broken.push({ what: `${name}: ${grouped(torn)} torn`, ids: [] });
+  const lost = Object.values(losses).flat().length;
+  const tally = {
+    name,
+    delivered: new Set(ids).size,
+    deadLetters: dead.length,
+    beyondSearch: missing.length - lost,
+    lost,
+    repeated: repeated.length,
+    torn,
+  };
+  return { tally, broken };
 }
 
-/** Charges each repeat to a round that it was exposed to, and gives those that none can cover. */
-function unexcused(repeats: Copy[], output: Output['name'], exposures: Exposure[]): Copy[] {
-  const allowances = exposures.map(({ fromAt, untilAt, batches }) => ({
-    // Events state their time of receipt to the second.
-    fromAt: fromAt - SECOND,
-    untilAt,
-    left: batches[output] * BATCH_TWEETS,
-  }));
-  return repeats
-    .toSorted((a, b) => a.receivedAt - b.receivedAt)
-    .filter(({ receivedAt }) => {
-      const allowance = allowances.find((round) => round.left > 0 && within(round, receivedAt));
-      if (allowance) allowance.left -= 1;
-      return !allowance;
-    });
+function breaches(subject: string, offences: Record<string, string[]>): Breach[] {
+  return Object.entries(offences)
+    .filter(([, ids]) => ids.length > 0)
+    .map(([offence, ids]) => ({ what: `${subject}: ${grouped(ids.length)} ${offence}`, ids }));
 }
 
-function within({ fromAt, untilAt }: Interval, at: number): boolean {
+export function within({ fromAt, untilAt }: Interval, at: number): boolean {
   return fromAt <= at && at <= untilAt;
 }
 

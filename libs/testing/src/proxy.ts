@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { connect, createServer, type Socket } from 'node:net';
+import { sleep } from '@amba/common';
 import { listenOnLoopback, LOOPBACK } from '@amba/servers';
 
 export interface TestProxy {
@@ -10,6 +11,8 @@ export interface TestProxy {
   readonly blackHole: () => void;
   /** Passes requests, and swallows the replies. */
   readonly dropReplies: () => void;
+  /** Passes everything this much later in each direction, even if its sender has given up. */
+  readonly delay: (delayMs: number) => void;
   /**
    * Passes new connections again. One that lost bytes stays silent for good, as when a router has
    * forgotten it: resuming would corrupt it, and closing it would excuse a client with no timeout.
@@ -18,26 +21,51 @@ export interface TestProxy {
   readonly stop: () => Promise<void>;
 }
 
+/** Sees each chunk of one connection before it is passed on, so a fault can start at that very chunk. */
+export type Tap = (chunk: Buffer, direction: 'request' | 'reply') => void;
+
 type Mode = 'open' | 'cut' | 'black-hole' | 'drop-replies';
 
 /**
  * A TCP proxy on loopback that fails on demand. The target may be a function, asked at each
  * connection, for a server that has to know the proxy's port before it starts.
  */
-export async function startProxy(targetPort: number | (() => number)): Promise<TestProxy> {
+export async function startProxy(
+  targetPort: number | (() => number),
+  newTap?: () => Tap,
+): Promise<TestProxy> {
   let mode: Mode = 'open';
+  let delayMs = 0;
   const sockets = new Set<Socket>();
 
-  function forward(from: Socket, to: Socket, swallows: () => boolean): void {
+  /** Runs steps after the delay, and never one before an earlier one. */
+  function delayLine(): (step: () => void) => void {
+    let last: Promise<void> | undefined;
+    return (step) => {
+      if (delayMs === 0 && !last) return step();
+      const turn = Promise.all([last, sleep(delayMs)]).then(() => {
+        if (last === turn) last = undefined;
+        step();
+      });
+      last = turn;
+    };
+  }
+
+  function forward(from: Socket, to: Socket, direction: 'request' | 'reply', tap?: Tap): void {
     let lostBytes = false;
-    const passes = (): boolean => !(lostBytes ||= swallows());
+    const inTurn = delayLine();
+    const pass = (step: () => void): void => {
+      lostBytes ||= mode === 'black-hole' || (mode === 'drop-replies' && direction === 'reply');
+      if (!lostBytes) inTurn(step);
+    };
     sockets.add(from);
-    from.on('data', (chunk) => {
-      if (passes() && !to.destroyed && !to.write(chunk)) from.pause();
+    from.on('data', (chunk: Buffer) => {
+      if (!lostBytes) tap?.(chunk, direction);
+      pass(() => to.destroyed || to.write(chunk) || from.pause());
     });
     to.on('drain', () => from.resume()).on('close', () => from.resume());
-    from.on('end', () => passes() && to.end());
-    from.on('error', () => passes() && to.destroy());
+    from.on('end', () => pass(() => to.end()));
+    from.on('error', () => pass(() => to.destroy()));
     from.on('close', () => sockets.delete(from));
   }
 
@@ -46,8 +74,9 @@ export async function startProxy(targetPort: number | (() => number)): Promise<T
     if (mode === 'cut') return void client.resetAndDestroy();
     const port = typeof targetPort === 'number' ? targetPort : targetPort();
     const target = connect({ ...options, host: LOOPBACK, port });
-    forward(client, target, () => mode === 'black-hole');
-    forward(target, client, () => mode === 'black-hole' || mode === 'drop-replies');
+    const tap = newTap?.();
+    forward(client, target, 'request', tap);
+    forward(target, client, 'reply', tap);
   });
 
   function cut(): void {
@@ -64,7 +93,11 @@ export async function startProxy(targetPort: number | (() => number)): Promise<T
     cut,
     blackHole: () => void (mode = 'black-hole'),
     dropReplies: () => void (mode = 'drop-replies'),
-    heal: () => void (mode = 'open'),
+    delay: (byMs) => void (delayMs = byMs),
+    heal() {
+      mode = 'open';
+      delayMs = 0;
+    },
     async stop() {
       cut();
       await once(server.close(), 'close');

@@ -8,7 +8,7 @@ import {
   type ServerOptions,
 } from '@amba/servers';
 import { tempDir } from './folders.ts';
-import { volatileDisk, type LostWrites } from './volatile-disk.ts';
+import { preloading, volatileDisk, type LostWrites } from './volatile-disk.ts';
 
 /** A server of one test's own, which keeps its port and its data over restarts. */
 export interface TestServer {
@@ -40,7 +40,7 @@ export interface TestKafka extends TestServer {
 }
 
 export async function testRedis(
-  options: Pick<RedisOptions, 'maxMemoryBytes' | 'extraArgs'> & PowerCuts = {},
+  options: Pick<RedisOptions, 'maxMemoryBytes' | 'extraArgs' | 'variables'> & PowerCuts = {},
 ): Promise<TestRedis> {
   const server = await restartable(
     (at) => startRedis({ ...options, ...at }),
@@ -71,14 +71,14 @@ export function advertising(proxyPort: number): KafkaProperties {
 async function restartable(
   start: (options: ServerOptions) => Promise<LocalServer>,
   store: string,
-  { powerCuts }: PowerCuts,
+  { powerCuts, variables }: PowerCuts & Pick<ServerOptions, 'variables'>,
 ): Promise<TestServer> {
   const disk = powerCuts ? volatileDisk() : undefined;
   let dataDir = tempDir();
   let current: LocalServer;
   let running = false;
   const launch = async (port?: number): Promise<number> => {
-    current = await start({ dataDir, port, variables: disk?.variables });
+    current = await start({ dataDir, port, variables: preloading(disk?.variables, variables) });
     running = true;
     void current.exited.then(() => (running = false));
     return current.port;

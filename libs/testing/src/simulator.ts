@@ -35,9 +35,10 @@ export class SimulatorClient {
   /** The ledger without its tweets: cheap enough to poll. */
   stats = (): Promise<Stats> => this.call('stats');
 
-  async ledger(): Promise<Stats & { tweets: LedgerTweet[] }> {
+  /** Leaves out the first `skip` tweets. */
+  async ledger(skip = 0): Promise<Stats & { tweets: LedgerTweet[] }> {
     const tweets: LedgerTweet[] = [];
-    for (let from: number | undefined = 0; from !== undefined;) {
+    for (let from: number | undefined = skip; from !== undefined;) {
       const page: LedgerPage = await this.call('tweets', { from });
       tweets.push(...page.tweets);
       from = page.next;

@@ -86,6 +86,17 @@ describe('the proxy', () => {
     expect(heard).toEqual(['before', 'after']);
   });
 
+  it('passes delayed words in order, though their sender has gone', async () => {
+    const { proxy, heard, say } = await proxiedEcho();
+    proxy.delay(300);
+    const socket = say('late');
+    // An exchange through another proxy takes longer than the word needs to reach this one.
+    await once((await proxiedEcho()).say('one'), 'data');
+    proxy.heal();
+    socket.end(' and later', () => socket.destroy());
+    await until(() => heard.join('') === 'late and later');
+  });
+
   it.each([
     ['blackHole', ['after']],
     ['dropReplies', ['during', 'after']],

@@ -24,12 +24,18 @@ interface Envelope {
 }
 
 /**
- * What a topic holds now, from its start, in flat memory. It is read by kcat, which shares no code
- * with our producer and checks every batch's checksum. A topic that does not exist holds nothing.
+ * What a topic holds now, in flat memory: all of it, or one partition from an offset. It is read by
+ * kcat, which shares no code with our producer and checks every batch's checksum. A topic that does
+ * not exist holds nothing.
  */
-export async function* streamTopic(brokers: string, topic: string): AsyncGenerator<TopicMessage> {
+export async function* streamTopic(
+  brokers: string,
+  topic: string,
+  from?: Pick<TopicMessage, 'partition' | 'offset'>,
+): AsyncGenerator<TopicMessage> {
   const settings = ['check.crcs=true', 'fetch.wait.max.ms=10', 'queued.max.messages.kbytes=262144'];
-  const args = ['-C', '-b', brokers, '-t', topic, '-o', 'beginning', '-e', '-q', '-J'];
+  const start = from ? ['-p', `${from.partition}`, '-o', `${from.offset}`] : ['-o', 'beginning'];
+  const args = ['-C', '-b', brokers, '-t', topic, ...start, '-e', '-q', '-J'];
   const kcat = spawn('kcat', [...args, ...settings.flatMap((setting) => ['-X', setting])]);
   await once(kcat, 'spawn');
   const ended = Promise.all([text(kcat.stderr), once(kcat, 'close')]);

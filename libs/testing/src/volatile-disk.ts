@@ -20,7 +20,7 @@ let library: string | undefined;
  * It is true to files that are only appended to. New names, renames and deletions always last.
  */
 export function volatileDisk(): VolatileDisk {
-  library ??= compile();
+  library ??= compilePreload('libs/testing/src/volatile-disk.c');
   const notes = tempDir();
 
   function cutFile(file: string, lostWrites: LostWrites): void {
@@ -43,9 +43,24 @@ export function volatileDisk(): VolatileDisk {
   };
 }
 
-function compile(): string {
-  const output = join(tempDir(), 'volatile-disk.so');
-  const source = join(workspaceRoot(), 'libs/testing/src/volatile-disk.c');
-  execFileSync('cc', ['-shared', '-fPIC', '-O', '-o', output, source]);
+/** Builds a C file of this checkout into a library for LD_PRELOAD, and gives its path. */
+export function compilePreload(source: string): string {
+  const output = join(tempDir(), 'preload.so');
+  execFileSync('cc', [
+    '-shared',
+    '-fPIC',
+    '-O',
+    '-o',
+    output,
+    join(workspaceRoot(), source),
+    '-ldl',
+  ]);
   return output;
+}
+
+/** Merges environments, each of which may preload a library of its own. */
+export function preloading(...environments: (NodeJS.ProcessEnv | undefined)[]): NodeJS.ProcessEnv {
+  const libraries = environments.flatMap((variables) => variables?.LD_PRELOAD ?? []);
+  const merged = Object.assign({}, ...environments) as NodeJS.ProcessEnv;
+  return libraries.length > 0 ? { ...merged, LD_PRELOAD: libraries.join(' ') } : merged;
 }
