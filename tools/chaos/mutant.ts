@@ -3,25 +3,31 @@ import { join } from 'node:path';
 import { tempDir, workspaceRoot } from '@amba/testing';
 import { build, type Plugin } from 'esbuild';
 
-const BEFORE_WRITE = 'next ??= mapAhead();';
-const ACKNOWLEDGEMENT = 'await this.retry(() => queue.settle(batch.settlement()));';
+/** A piece of the parser's relay.ts, and what it is replaced with. */
+const MUTATIONS = {
+  // It acknowledges before it delivers.
+  loses: ['next ??= mapAhead();', 'await this.retry(() => queue.settle(batch.settlement())); $&'],
+  // It ignores the intent that the parser before it left.
+  repeats: ['kept?.destination === queue.destination', 'false'],
+} as const;
 
-/** Builds a copy of the product whose parser acknowledges before it delivers, and gives its command. */
-export async function buildMutant(): Promise<string> {
+/** Builds a copy of the product with a faulty parser, and gives its command. */
+export async function buildMutant(fault: keyof typeof MUTATIONS): Promise<string> {
+  const [sound, faulty] = MUTATIONS[fault];
   const [root, folder] = [workspaceRoot(), tempDir()];
   await cp(join(root, 'dist'), folder, { recursive: true });
   await symlink(join(root, 'node_modules'), join(folder, 'node_modules'));
   await writeFile(join(folder, 'package.json'), '{"type": "module"}');
 
   let mutated = false;
-  const acknowledgeFirst: Plugin = {
-    name: 'acknowledge-first',
+  const mutate: Plugin = {
+    name: 'mutate',
     setup(bundler) {
       bundler.onLoad({ filter: /apps\/parser\/src\/relay\.ts$/ }, async ({ path }) => {
         const source = await readFile(path, 'utf8');
-        mutated = source.includes(BEFORE_WRITE);
+        mutated = source.includes(sound);
         return {
-          contents: source.replace(BEFORE_WRITE, ACKNOWLEDGEMENT + BEFORE_WRITE),
+          contents: source.replace(sound, faulty),
           loader: 'ts',
         };
       });
@@ -36,8 +42,8 @@ export async function buildMutant(): Promise<string> {
     platform: 'node',
     external: ['fs-native-extensions'],
     banner: { js: "const require = (await import('node:module')).createRequire(import.meta.url);" },
-    plugins: [acknowledgeFirst],
+    plugins: [mutate],
   });
-  if (!mutated) throw new Error(`The parser's relay.ts no longer has the line: ${BEFORE_WRITE}`);
+  if (!mutated) throw new Error(`The parser's relay.ts no longer has: ${sound}`);
   return join(folder, 'amba-twitter.js');
 }

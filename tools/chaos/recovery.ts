@@ -23,7 +23,7 @@ export class Recovery {
     private readonly signal: AbortSignal,
   ) {}
 
-  /** Waits until the rules are right, every worker is well, and every output has delivered and caught up. */
+  /** Waits until the rules are right, every worker is well, and new tweets have left every output. */
   async recover(): Promise<Status> {
     const { x, pipeline } = this.rig;
     await this.waitFor('a connection to X with the right rules', async () => {
@@ -35,9 +35,9 @@ export class Recovery {
     const behind = new Set<string>(OUTPUTS);
     return this.waitFor('well workers that deliver', async () => {
       const status = await pipeline.status();
-      for (const { name, state, delivered, backlog } of status.outputs) {
-        const earlier = before.outputs.find((output) => output.name === name)?.delivered ?? 0;
-        if (state === 'up' && delivered > earlier && backlog === 0) behind.delete(name);
+      if (status.lastTweetAt === before.lastTweetAt) return false;
+      for (const { name, state, backlog } of status.outputs) {
+        if (state === 'up' && backlog === 0) behind.delete(name);
       }
       return behind.size === 0 && this.crewIsWell(status) && status;
     });
