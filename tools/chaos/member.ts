@@ -60,7 +60,7 @@ export class Member {
   async kill(): Promise<void> {
     // Frozen first, so that no worker is started between the look and the kill.
     this.supervisor.kill('SIGSTOP');
-    signalAll(this.pids.reverse(), 'SIGKILL');
+    signalAll(this.pids, 'SIGKILL');
     await this.exited;
   }
 }

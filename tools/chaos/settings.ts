@@ -33,7 +33,7 @@ export const SETTINGS = {
       fields: ['id', 'received_at', 'full_text'],
       file: { path: `${DISK}/file/tweets.jsonl`, rotateSize: '256KB' },
     },
-    module: { module: MODULE_FILE, file: `${DISK}/module/ids.jsonl` },
+    module: { module: MODULE_FILE, timeLimit: '1s', file: `${DISK}/module/ids.jsonl` },
   },
   ...QUICK,
   // As by default, the overlap is twice the silence that ends a connection.
