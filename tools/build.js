@@ -18,6 +18,7 @@ const PRODUCT = {
   monitor: 'apps/monitor/src/main.ts',
   simulator: 'apps/simulator/src/main.ts',
   'module-host': 'libs/runtime/outputs/src/module-host.ts',
+  'collection-thread': 'libs/outputs/collection/src/thread-main.ts',
 };
 /** The tools are built only when named, so they never reach the package. */
 const PROGRAMS = {
@@ -94,7 +95,7 @@ const { outputFiles, metafile } = await build({
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
-  external: ['fs-native-extensions'],
+  external: ['@photostructure/sqlite', 'fs-native-extensions'],
   plugins: [pageFiles],
   banner: { js: BANNER },
   metafile: true,

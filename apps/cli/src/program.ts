@@ -151,6 +151,24 @@ function addArchives(root: Command): void {
   );
 }
 
+/** A command that reads the collection, and so needs no server. */
+function collected(root: Command, usage: string, description: string): Command {
+  return inspecting(root, usage, description)
+    .option('--collection <file>', 'in place of the configured one')
+    .option('--since <time>', 'posted at or after: 7d (ago), a date in UTC or an ISO instant')
+    .option('--until <time>', 'posted before this, likewise');
+}
+
+function addCollection(root: Command): void {
+  root.commandsGroup('The collection (every tweet received; needs no server):');
+  withFormat(collected(root, 'export', 'write collected tweets, oldest first'))
+    .option('--tag <tags...>', 'only tweets that matched a rule with one of these tags')
+    .option('--lang <codes...>', 'only tweets in one of these languages')
+    .option('--words <words...>', `only tweets with all of these words and '"quoted phrases"'`)
+    .option('--file <path>', 'write to this file, in place of standard output')
+    .action(lazily(async () => (await import('./commands/export.ts')).exportTweets));
+}
+
 const FOOTER = `
 Examples:
   amba-twitter demo
@@ -168,7 +186,15 @@ export function program(): Command {
     .helpCommand(false)
     .showHelpAfterError('Add --help for the usage.')
     .addHelpText('after', FOOTER);
-  for (const add of [addRunning, addWatching, addRules, addGaps, addDeadLetters, addArchives]) {
+  for (const add of [
+    addRunning,
+    addWatching,
+    addRules,
+    addGaps,
+    addDeadLetters,
+    addCollection,
+    addArchives,
+  ]) {
     add(root);
   }
   return root;

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '@amba/common';
-import { loadConfig, parseConfig, type Config } from '@amba/config';
+import { collectionPath, loadConfig, parseConfig, withCollection, type Config } from '@amba/config';
 
 /** What `up` or `demo` leaves in the data folder, so that commands in another terminal find it. */
 export interface Running {
@@ -43,7 +43,7 @@ function find(dataDir: string, mode: Mode): Running | undefined {
 }
 
 export function upConfig({ overrides, redisUrl, brokers }: Running): Config {
-  const config = loadConfig(overrides);
+  const config = withCollection(loadConfig(overrides));
   const { redis, kafka } = config;
   return {
     ...config,
@@ -86,7 +86,7 @@ export function demoConfig({
  */
 export function targetConfig(
   flags: TargetFlags,
-  needs: 'redis' | 'token' = 'redis',
+  needs: 'redis' | 'token' | 'collection' = 'redis',
   overrides: object = {},
 ): Config {
   const withOverrides = (running: Running): Running => ({
@@ -101,7 +101,12 @@ export function targetConfig(
   const config = loadConfig(overrides);
   const up = find(config.dataDir, 'up');
   if (up) return upConfig(withOverrides(up));
-  if (!demo || (needs === 'redis' ? config.redis.url : config.x.token)) return config;
+  const has = {
+    redis: config.redis.url,
+    token: config.x.token,
+    collection: existsSync(collectionPath(config)),
+  };
+  if (!demo || has[needs]) return config;
   console.error('Using the running demo.');
   return demoConfig(withOverrides(demo));
 }

@@ -4,6 +4,7 @@ import { Connection, document, gapStore, store } from '@amba/redis';
 import { runWorker } from '@amba/worker';
 import { timeAtX, XApi } from '@amba/x';
 import { Alerting, type AlertState } from './alerting.ts';
+import { collectionKeeper } from './collection-ports.ts';
 import { keepFillingGaps } from './gap-filling.ts';
 import { LossCheck } from './loss-check.ts';
 import { MemoryFile } from './memory-file.ts';
@@ -37,7 +38,12 @@ await runWorker(async (worker) => {
   const leader = { ...common, leading: () => watch.leading };
   const usage =
     api && new UsageReader({ ...leader, api, stored: document(redis, 'usage') }, config);
-  worker.activity = () => ({ ...watch.activity, usageProblem: usage?.problem });
+  const collection = collectionKeeper(config, redis);
+  worker.activity = () => ({
+    ...watch.activity,
+    usageProblem: usage?.problem,
+    disk: collection?.disk,
+  });
 
   async function view(): Promise<View> {
     const { open, closed } = alerting.state.incidents;
@@ -60,6 +66,7 @@ await runWorker(async (worker) => {
     keepFillingGaps(worker.loop(), filling, config),
     api && lossCheck.keepCorrecting(worker.loop(), () => api.usage(), monitor.checkEvery),
     usage?.keepReading(worker.loop()),
+    collection?.run(() => worker.loop()),
     serve({ ...common, view }, monitor, signal),
   ]);
   await watch.stop();

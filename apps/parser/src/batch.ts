@@ -1,6 +1,12 @@
 import { roomFor } from '@amba/common';
 import { matchesTags, type Format } from '@amba/formats';
-import type { DeadLetter, Entry, OutputRecord, Written } from '@amba/ports';
+import {
+  COLLECTION,
+  type DeadLetter,
+  type Entry,
+  type OutputRecord,
+  type Written,
+} from '@amba/ports';
 import type { Settlement } from '@amba/redis';
 import { plainTag } from '@amba/rules';
 import { createdAt, readLine, type ReceivedTweet, type Tweet } from '@amba/tweets';
@@ -87,7 +93,15 @@ export class Batch {
     return { entries, deadLetters, deliveredLetters, released, counts, delayMs };
   }
 
+  /** The collection takes each line as it is, whether or not it is a tweet. */
+  private addLines(entry: Entry): void {
+    for (const [index, value] of entry.lines.entries()) {
+      this.open.push({ key: `${entry.id}.${index}`, value, entryId: entry.id, entry, index });
+    }
+  }
+
   private async add(entries: Entry[]): Promise<void> {
+    if (this.output.name === COLLECTION) return entries.forEach((entry) => this.addLines(entry));
     const tweets = entries.flatMap((entry) =>
       entry.lines.flatMap((line, index) => this.read(entry, line, index) ?? []),
     );

@@ -1,8 +1,12 @@
 import { Overflow } from '@amba/dead-letters';
+import { collectionOutput } from '@amba/collection';
+import { keptCollection } from '@amba/config';
 import { kindOf, loadFormat, outputContext } from '@amba/outputs';
+import { COLLECTION } from '@amba/ports';
 import { Connection, declareOutputs, OutputQueue, readServerInfo } from '@amba/redis';
 import { runWorker } from '@amba/worker';
 import { CANNOT_MOVE_LETTERS, letterKeeping } from './letter-keeping.ts';
+import { CollectionQueue } from './collection-queue.ts';
 import { OutputKeeper } from './output-keeper.ts';
 import { activityOf, BLOCK_MS, Relay } from './relay.ts';
 
@@ -10,8 +14,10 @@ await runWorker(async (worker) => {
   const { config, redis, signal } = worker;
   const { checkEvery, stallAfter } = config.monitor;
   const names = Object.keys(config.outputs);
+  const collection = keptCollection(config);
+  const declared = collection ? [...names, COLLECTION] : names;
   const keeper = new OutputKeeper(names.length, config.parser, {
-    declare: (retireAfterMs) => declareOutputs(redis, names, retireAfterMs),
+    declare: (retireAfterMs) => declareOutputs(redis, declared, retireAfterMs),
     memoryLimit: async () => (await readServerInfo(redis)).limitBytes,
   });
   const timing = {
@@ -41,6 +47,20 @@ await runWorker(async (worker) => {
         },
       ),
   );
+  if (collection) {
+    const relay = new Relay(COLLECTION, timing, {
+      ...worker.common,
+      queue: new CollectionQueue(new Connection(config, BLOCK_MS), COLLECTION, worker.id),
+      loadFormat: () => loadFormat({ format: 'raw' }),
+      openOutput: (context) =>
+        collectionOutput.open(collection, { ...outputContext(config), ...context }),
+      keeper,
+      loop: worker.loop(),
+      log: worker.log.child({ output: COLLECTION }),
+      signal,
+    });
+    relays.push(relay);
+  }
   worker.activity = () => activityOf(relays);
 
   const tendEveryMs = Math.min(5 * checkEvery, config.parser.retireOutputsAfter / 3);

@@ -1,6 +1,7 @@
 import { channelsOf, checkMail, send } from '@amba/alerts';
+import { collectionOutput } from '@amba/collection';
 import { describeError, explainToUser, UserError } from '@amba/common';
-import { redactor, xSettings, type Config, type OutputConfig } from '@amba/config';
+import { collectionPath, redactor, xSettings, type Config, type OutputConfig } from '@amba/config';
 import { compose, redisProblems } from '@amba/health';
 import { kindOf, loadFormat, outputContext } from '@amba/outputs';
 import type { Finding } from '@amba/ports';
@@ -21,6 +22,7 @@ export async function doctor(flags: TargetFlags & { sendTest?: boolean }): Promi
       `Output ${name}`,
       () => checkOutput(config, output),
     ]),
+    ['Collection', () => checkCollection(config)],
     ['Alerts', () => checkAlerts(config, flags.sendTest)],
   ];
   let failed = false;
@@ -77,6 +79,14 @@ async function checkRedis(config: Config): Promise<Finding> {
 async function checkOutput(config: Config, output: OutputConfig): Promise<Finding> {
   await loadFormat(output.transformer);
   return kindOf(output.destination).check(output.destination, outputContext(config));
+}
+
+async function checkCollection(config: Config): Promise<Finding> {
+  if (config.collection === null) return { ok: 'turned off' };
+  if (!config.collection?.path && config.redis.url) {
+    return { note: `"up" keeps one at ${collectionPath(config)}; "run" needs collection.path` };
+  }
+  return collectionOutput.check({ path: collectionPath(config) }, outputContext(config));
 }
 
 async function checkAlerts({ alerts }: Config, sendTest?: boolean): Promise<Finding> {

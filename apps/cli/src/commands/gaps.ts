@@ -11,24 +11,19 @@ import {
   type Gap,
   type GapView,
 } from '@amba/gaps';
-import { judgeWorkers, openGap } from '@amba/health';
-import { gapStore, readAllGaps, readSnapshot, withRedis } from '@amba/redis';
+import { gapStore, readAllGaps, withRedis } from '@amba/redis';
 import { timeAtX, XApi } from '@amba/x';
 import { stringify } from 'csv-stringify/sync';
 import { targetConfig, type TargetFlags } from '../running.ts';
 import { confirm, plain, print, stopSignal, table } from '../terminal.ts';
+import { readGaps } from './read-gaps.ts';
 
 const COLUMNS = ['id', 'start', 'end', 'seconds', 'state', 'found', 'cause', 'why'];
 
 export async function list(flags: TargetFlags & { json?: boolean; csv?: boolean }): Promise<void> {
-  const config = targetConfig(flags);
-  const [snapshot, stored] = await withRedis(config, (redis) =>
-    Promise.all([readSnapshot(redis), readAllGaps(redis)]),
-  );
-  const open = openGap(snapshot, judgeWorkers(snapshot, config.monitor));
-  const gaps = [...stored.map((gap) => viewGap(gap, snapshot.at)), ...open];
+  const { at, gaps } = await readGaps(targetConfig(flags));
   if (flags.json) return print(JSON.stringify(gaps, null, 2));
-  const rows = gaps.map((gap) => row(gap, snapshot.at));
+  const rows = gaps.map((gap) => row(gap, at));
   if (flags.csv) return print(stringify([COLUMNS, ...rows], { escape_formulas: true, eof: false }));
   const head = COLUMNS.map((name) => name.toUpperCase());
   return print(rows.length > 0 ? table(head, rows) : 'There are no gaps.');

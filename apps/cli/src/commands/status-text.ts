@@ -31,7 +31,8 @@ export function describeStatus(status: Status): string {
     worker.restarts,
     worker.detail ?? '',
   ]);
-  const outputs = status.outputs.map((output) => [
+  const served = status.outputs.concat(status.collection ?? []);
+  const outputs = served.map((output) => [
     output.name,
     output.state,
     grouped(output.delivered),

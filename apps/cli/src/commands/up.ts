@@ -51,6 +51,8 @@ const DEMO: Setting = {
     const folder = mkdtempSync(join(tmpdir(), 'amba-twitter-demo-'));
     onExit(() => rmSync(folder, { recursive: true, force: true }));
     running.dataDir = folder;
+    const collection = { path: join(folder, 'collection.sqlite') };
+    running.overrides = { ...running.overrides, collection };
     const simulator = forkProgram('simulator', ['--port=0', '--rate=3']);
     onExit(() => killProgram(simulator));
     running.simulatorUrl = ((await once(simulator, 'message')) as [{ url: string }])[0].url;

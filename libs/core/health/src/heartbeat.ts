@@ -1,4 +1,5 @@
 import type { Trouble } from '@amba/ports';
+import type { Disk } from './disk.ts';
 
 export const ROLES = ['fetcher', 'parser', 'monitor'] as const;
 export type Role = (typeof ROLES)[number];
@@ -68,6 +69,8 @@ export interface Activity {
   /** Why the monitor cannot read X's usage, or send its alerts. */
   usageProblem?: string;
   alertsProblem?: string;
+  /** The collection's disk, as a monitor sees it. */
+  disk?: Disk;
 }
 
 /** A worker's heartbeat. */

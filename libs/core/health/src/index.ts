@@ -1,4 +1,5 @@
 export * from './data-loss.ts';
+export * from './disk.ts';
 export * from './heartbeat.ts';
 export * from './incidents.ts';
 export * from './message.ts';

@@ -1,4 +1,5 @@
 import { viewGap, type GapView } from '@amba/gaps';
+import { COLLECTION } from '@amba/ports';
 import {
   viewBudgets,
   viewUsage,
@@ -7,6 +8,7 @@ import {
   type UsageView,
 } from '@amba/spending';
 import { collectionProblems } from './collection-problems.ts';
+import { diskProblems } from './disk.ts';
 import type { Heartbeat, WorkerRestart } from './heartbeat.ts';
 import { dataProblems, outputProblems, redisProblems } from './pipeline-problems.ts';
 import type { Policy } from './policy.ts';
@@ -48,6 +50,8 @@ export interface Status extends Pick<Snapshot, Totals> {
   /** Records written, summed over the outputs. */
   delivered: number;
   outputs: OutputStatus[];
+  /** It is left out of `outputs` and `delivered`, and counts lines. */
+  collection?: OutputStatus;
   /** From the posting of the last live tweet to its receipt. */
   delayMs?: number;
   budget: Budget;
@@ -94,9 +98,12 @@ export function statusOf(
     ...outputs.flatMap((output) => outputProblems(output, heartbeats, policy, at)),
     ...redisProblems(server, heartbeats, policy),
     ...dataProblems(snapshot),
+    ...heartbeats.flatMap(({ disk }) => diskProblems(disk)),
     ...usageProblems(currentUsage, policy, at),
     ...budgets.flatMap((view) => budgetProblems(view, policy, at)),
   ];
+  const configured = outputs.filter(({ name }) => name !== COLLECTION);
+  const collection = outputs.find(({ name }) => name === COLLECTION);
   const gaps = snapshot.recentGaps.map((gap) => viewGap(gap, at));
   return {
     healthy: !problems.some(({ level, over }) => level === 'alarm' && !over),
@@ -106,10 +113,11 @@ export function statusOf(
     workers,
     backlog,
     tweetsPerSecond: streaming ? rateSince(points, at - CURRENT_RATE_LOOKS * policy.checkEvery) : 0,
-    delivered: outputs.reduce((sum, { counts }) => sum + (counts.delivered ?? 0), 0),
-    outputs: outputs.map((output) => outputStatus(output, current)),
+    delivered: configured.reduce((sum, { counts }) => sum + (counts.delivered ?? 0), 0),
+    outputs: configured.map((output) => outputStatus(output, current)),
+    collection: collection && outputStatus(collection, current),
     lastTweetAt,
-    delayMs: outputs.toSorted((a, b) => a.backlog - b.backlog)[0]?.counts.delayMs,
+    delayMs: configured.toSorted((a, b) => a.backlog - b.backlog)[0]?.counts.delayMs,
     received,
     budget,
     budgets,
@@ -157,7 +165,7 @@ function countsUnder(prefix: string, outputs: OutputState[]): Record<string, num
 }
 
 /** The gap that has begun and not ended, if no fetcher is connected. */
-export function openGap({ coverage }: Snapshot, verdicts: Verdict[]): GapView[] {
+export function openGap({ coverage }: Pick<Snapshot, 'coverage'>, verdicts: Verdict[]): GapView[] {
   const connected = verdicts
     .filter(isWell)
     .some(({ heartbeat }) => heartbeat?.state === 'streaming');

@@ -1,6 +1,9 @@
 import type { Pieces } from '@amba/common';
 import type { ZodType } from 'zod';
 
+/** The collection's name among the outputs. No output of a user's can have it. */
+export const COLLECTION = '(collection)';
+
 export interface OutputRecord {
   /** The tweet's id. */
   readonly key: string;

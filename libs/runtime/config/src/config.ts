@@ -74,6 +74,8 @@ function conflicts(variables: Environment, settings: Settings, baseDir: string):
       faults.push(`outputs.${name}.${destination.kind}: is also the file of the output ${earlier}`);
     writers.set(path, name);
   }
+  const sharer = writers.get(anchorCollection(settings, variables, baseDir)?.path ?? '');
+  if (sharer) faults.push(`collection.path: is also the file of the output ${sharer}`);
   return faults;
 }
 
@@ -84,6 +86,7 @@ function assemble(env: Environment, settings: Settings, baseDir: string): Config
   return {
     ...settings,
     outputs: Object.fromEntries(outputs.map(([name, output]) => [name, anchor(output, baseDir)])),
+    collection: anchorCollection(settings, env, baseDir),
     x: {
       ...settings.x,
       token: env.TWITTER_BEARER_TOKEN,
@@ -139,6 +142,18 @@ function anchor({ tags, transformer, destination }: OutputConfig, baseDir: strin
         ? { ...destination, path: resolve(baseDir, destination.path) }
         : destination,
   };
+}
+
+/** The variable gives the path that the settings leave out, as compose does for its volume. */
+function anchorCollection(
+  { collection }: Settings,
+  { AMBA_COLLECTION }: Environment,
+  baseDir: string,
+): Settings['collection'] {
+  const path = collection?.path ?? (AMBA_COLLECTION && resolve(AMBA_COLLECTION));
+  return collection === null || !path
+    ? collection
+    : { ...collection, path: resolve(baseDir, path) };
 }
 
 /** The Kafka topics that the outputs write to. With none, Kafka is not needed at all. */

@@ -73,6 +73,7 @@ export const environmentSchema = z.object({
   ALERT_PING_URL: webUrl.optional(),
   AMBA_CONFIG: text,
   AMBA_DATA_DIR: z.string().default('.amba-twitter'),
+  AMBA_COLLECTION: text,
   LOG_LEVEL: z
     .string()
     .toLowerCase()

@@ -1,3 +1,4 @@
+export * from './collection.ts';
 export * from './config.ts';
 export * from './data-folder.ts';
 export * from './flags.ts';

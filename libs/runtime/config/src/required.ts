@@ -22,3 +22,8 @@ export function outputNamed({ outputs }: Config, name: string): Config['outputs'
   const names = Object.keys(outputs).join(', ');
   throw new UserError(`--output: there is no output named "${name}". Choose from: ${names}`);
 }
+
+export function requireCollectionPath({ collection }: Config): void {
+  if (!collection || collection.path) return;
+  throw new UserError('collection.path is not set. Only "up" and compose choose one themselves.');
+}

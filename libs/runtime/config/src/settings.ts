@@ -2,6 +2,7 @@ import { policySchema } from '@amba/health';
 import { ruleDefinitionsSchema } from '@amba/rules';
 import { count, durationMs, names, section, sizeBytes } from '@amba/units';
 import * as z from 'zod';
+import { collectionSchema } from './collection.ts';
 import { outputSchema } from './outputs.ts';
 
 const fields = section({
@@ -31,6 +32,7 @@ export const settingsSchema = section({
   rules: z.preprocess((value) => value ?? [], ruleDefinitionsSchema),
   fields,
   outputs: z.preprocess((value) => value ?? { events: { kafka: {} } }, outputs),
+  collection: collectionSchema,
   budget: section({ daily: count(1).optional(), monthly: count(1).optional() }),
   gaps: section({
     autoFill: z.boolean().default(true),

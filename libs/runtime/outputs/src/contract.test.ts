@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { collectionOutput } from '@amba/collection';
 import { readTopic, sharedKafka, tempDir, intend, writeAll } from '@amba/testing';
-import { kindOf, OUTPUT_KINDS, outputContext } from './index.ts';
+import { OUTPUT_KINDS, outputContext } from './index.ts';
 
 /** For each kind: a new destination, a way to read it without our code, and an outage. */
 const RIGS = {
@@ -28,16 +30,30 @@ const RIGS = {
       interrupt: () => (writeFileSync(folder, ''), () => rmSync(folder)),
     };
   },
+  async collection() {
+    const folder = join(tempDir(), 'out');
+    const path = join(folder, 'c.sqlite');
+    async function read() {
+      const database = new DatabaseSync(path, { timeout: 5000 });
+      const rows = database.prepare('SELECT CAST(line AS TEXT) AS line FROM other_lines').all();
+      database.close();
+      return rows.map(({ line }) => line);
+    }
+    const interrupt = () => (writeFileSync(folder, ''), () => rmSync(folder));
+    return { settings: { path }, brokers: [], read, interrupt };
+  },
 };
+
+const KINDS = { ...OUTPUT_KINDS, collection: collectionOutput };
 
 const records = (...keys) => keys.map((key) => ({ key, value: `tweet ${key}` }));
 const values = (...keys) => keys.map((key) => `tweet ${key}`);
 
-describe.each(Object.keys(OUTPUT_KINDS))('the %s output', (name) => {
+describe.each(Object.keys(KINDS))('the %s output', (name) => {
   async function rig() {
     const { settings, brokers, ...rest } = await RIGS[name]();
-    const destination = { kind: name, ...OUTPUT_KINDS[name].settings.parse(settings) };
-    const kind = kindOf(destination);
+    const kind = KINDS[name];
+    const destination = kind.settings?.parse(settings) ?? settings;
     const context = outputContext({ kafka: { brokers, timeoutMs: 15_000 } });
     async function open() {
       const output = await kind.open(destination, context);
@@ -147,7 +163,8 @@ describe.each(Object.keys(OUTPUT_KINDS))('the %s output', (name) => {
       },
     );
 
-    test.each([
+    // The collection has no format.
+    test.skipIf(name === 'collection').each([
       [true, '0123'],
       [false, '013'],
     ])('when the format now leaves a record out (written: %s)', async (written, keys) => {

@@ -1,6 +1,12 @@
 import type { EventEmitter } from 'node:events';
 import { describeError, SECOND, sleep, withDeadline } from '@amba/common';
-import { requireBrokers, topicsOf, xSettings, type Config } from '@amba/config';
+import {
+  requireBrokers,
+  requireCollectionPath,
+  topicsOf,
+  xSettings,
+  type Config,
+} from '@amba/config';
 import type { Role } from '@amba/health';
 import { Connection, forgetWorkers, readSnapshot, sendWorkerRecords } from '@amba/redis';
 import { packRules } from '@amba/rules';
@@ -24,6 +30,7 @@ export function checkFor(roles: Role[], config: Config): Config {
     packRules(config.rules, xSettings(config));
   }
   if (roles.includes('parser') && topicsOf(config).length > 0) requireBrokers(config);
+  if (roles.includes('parser')) requireCollectionPath(config);
   return config;
 }
 

@@ -1,0 +1,92 @@
+import type { CollectionThread } from '@amba/collection';
+import { DAY, MINUTE } from '@amba/common';
+import type { CollectionSettings } from '@amba/config';
+import type { Gap } from '@amba/gaps';
+import { fullInMs, type Disk, type DiskSample, type Snapshot } from '@amba/health';
+import type { Loop } from '@amba/worker';
+
+export interface CollectionPorts {
+  thread: Pick<CollectionThread, 'call' | 'close'>;
+  /** Nothing until a parser has made the file, or if this host does not see it. */
+  readDisk(): Promise<Pick<Disk, 'freeBytes' | 'totalBytes'> | undefined>;
+  readSnapshot(): Promise<Snapshot>;
+  readAllGaps(): Promise<Gap[]>;
+  now(): number;
+}
+
+/** The snapshot has only the latest gaps, and `gaps fill` can change an older one. */
+const ALL_GAPS_EVERY_MS = MINUTE;
+
+/**
+ * Watches the collection's disk, copies the history from Redis and applies the retention. It needs
+ * no lease: each chore can be done twice, and the leader may be on a host without the file.
+ */
+export class CollectionKeeper {
+  disk?: Disk;
+  private samples: DiskSample[] = [];
+  private allGapsAt = -Infinity;
+
+  constructor(
+    private readonly ports: CollectionPorts,
+    private readonly settings: CollectionSettings & { everyMs: number; longestStepMs: number },
+  ) {}
+
+  /** Each chore has its own loop, so that a full disk or a missing Redis stops no other. */
+  async run(newLoop: () => Loop): Promise<void> {
+    const { everyMs, longestStepMs } = this.settings;
+    const repeat = (failure: string, chore: (loop: Loop) => Promise<void>): Promise<void> => {
+      const loop = newLoop();
+      return loop.repeat(everyMs, failure, () => {
+        loop.expect(longestStepMs);
+        return chore(loop);
+      });
+    };
+    await this.watchDisk().catch(() => undefined);
+    await Promise.all([
+      repeat("cannot read the collection's disk", () => this.watchDisk()),
+      repeat('cannot save the history in the collection', () => this.saveHistory()),
+      repeat("cannot apply the collection's retention", (loop) => this.expire(loop)),
+    ]);
+    // So that the collection tells the whole story while the pipeline is stopped.
+    this.allGapsAt = -Infinity;
+    await this.watchDisk()
+      .then(() => this.saveHistory())
+      .catch(() => undefined);
+    await this.ports.thread.close();
+  }
+
+  private async watchDisk(): Promise<void> {
+    const space = await this.ports.readDisk();
+    const at = performance.now();
+    if (space && at - (this.samples.at(-1)?.at ?? -Infinity) >= MINUTE) {
+      const recent = this.samples.filter((sample) => at - sample.at < DAY);
+      this.samples = [...recent, { at, freeBytes: space.freeBytes }];
+    }
+    this.disk = space && { path: this.settings.path, ...space, fullInMs: fullInMs(this.samples) };
+  }
+
+  private async saveHistory(): Promise<void> {
+    if (!this.disk) return;
+    const { ports } = this;
+    const { createdAt, coverage, recentGaps } = await ports.readSnapshot();
+    const all = performance.now() - this.allGapsAt > ALL_GAPS_EVERY_MS;
+    await ports.thread.call('saveHistory', {
+      source: 'x',
+      redisCreatedAt: createdAt,
+      coveredUntil: coverage.until,
+      gaps: all ? await ports.readAllGaps() : recentGaps,
+    });
+    if (all) this.allGapsAt = performance.now();
+  }
+
+  private async expire(loop: Loop): Promise<void> {
+    const { retention, longestStepMs } = this.settings;
+    if (retention === undefined || !this.disk) return;
+    const before = this.ports.now() - retention;
+    while (!loop.signal.aborted && (await this.ports.thread.call('expireLines', before)) > 0) {
+      // The parsers' turn at the write lock.
+      await loop.sleep(20);
+      loop.expect(longestStepMs);
+    }
+  }
+}

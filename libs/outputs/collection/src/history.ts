@@ -1,0 +1,71 @@
+import type { Gap } from '@amba/gaps';
+import type { Collection } from './collection.ts';
+import { storedTime } from './schema.ts';
+
+/** What Redis knows of a source's past. Saving it adds and updates, and never removes. */
+export interface History {
+  readonly source: string;
+  /** When this Redis was first used. One that has lost its data begins a new period. */
+  readonly redisCreatedAt: number;
+  readonly coveredUntil?: number;
+  readonly gaps: readonly Gap[];
+}
+
+export function saveHistory(collection: Collection, history: History): Promise<void> {
+  return collection.write(() => {
+    saveCoverage(collection, history);
+    for (const gap of history.gaps) saveGap(collection, history.source, gap);
+  });
+}
+
+/** A period starts with its first live tweet, or when it was first seen covered, if that is earlier. */
+function saveCoverage(collection: Collection, history: History): void {
+  if (history.coveredUntil === undefined) return;
+  const [until, createdAt] = [storedTime(history.coveredUntil), storedTime(history.redisCreatedAt)];
+  const period = [history.source, createdAt];
+  const known = collection.run(
+    'UPDATE coverage SET end_at = max(end_at, ?) WHERE source = ? AND redis_created_at = ?',
+    until,
+    ...period,
+  );
+  if (known) return;
+  const first = collection.get<{ received_at: string }>(
+    `SELECT received_at FROM tweets
+     WHERE source = ? AND received_at BETWEEN ? AND ? AND origin = 'live'
+     ORDER BY received_at LIMIT 1`,
+    ...period,
+    until,
+  );
+  collection.run(
+    'INSERT INTO coverage VALUES (?, ?, ?, ?)',
+    ...period,
+    first?.received_at ?? until,
+    until,
+  );
+}
+
+function saveGap(collection: Collection, source: string, gap: Gap): void {
+  collection.run(
+    `INSERT INTO gaps VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+     SET found = excluded.found, json = excluded.json WHERE json != excluded.json`,
+    source,
+    gap.id,
+    storedTime(gap.startAt),
+    storedTime(gap.endAt),
+    gap.cause,
+    gap.search?.found ?? 0,
+    JSON.stringify(gap),
+  );
+}
+
+/** Oldest first. Ids start again at 1 after Redis has lost its data. */
+export function readStoredGaps(collection: Collection): Gap[] {
+  return collection
+    .all<{ json: string }>('SELECT json FROM gaps ORDER BY start_at, id')
+    .map(({ json }) => JSON.parse(json) as Gap);
+}
+
+export function readStoredCoveredUntil(collection: Collection): number | undefined {
+  const { at } = collection.get<{ at: string | null }>('SELECT max(end_at) AS at FROM coverage')!;
+  return at === null ? undefined : Date.parse(at);
+}

@@ -1,0 +1,22 @@
+import type { Collection } from './collection.ts';
+import { saveHistory } from './history.ts';
+import { expireLines } from './retention.ts';
+import { storeLines } from './store.ts';
+
+/** What a CollectionThread can be asked. Arguments and results are copied between threads. */
+export const OPERATIONS = {
+  /** Fails if writing would. */
+  probe: (collection: Collection) => collection.write(() => undefined),
+  storeLines,
+  expireLines,
+  saveHistory,
+} satisfies Record<string, (collection: Collection, ...args: never[]) => unknown>;
+
+type Operations = typeof OPERATIONS;
+export type Operation = keyof Operations;
+export type ArgumentsOf<Name extends Operation> =
+  Parameters<Operations[Name]> extends [Collection, ...infer Rest] ? Rest : never;
+export type ResultOf<Name extends Operation> = Awaited<ReturnType<Operations[Name]>>;
+
+export type Request = { name: Operation; args: unknown[] } | { name: 'close' };
+export type Reply = { result: unknown } | { failure: string };
