@@ -167,6 +167,10 @@ function addCollection(root: Command): void {
     .option('--words <words...>', `only tweets with all of these words and '"quoted phrases"'`)
     .option('--file <path>', 'write to this file, in place of standard output')
     .action(lazily(async () => (await import('./commands/export.ts')).exportTweets));
+  collected(root, 'replay <output>', 'deliver collected tweets to one output again')
+    .option('--replace', "first set aside all of that output's files")
+    .option('--start-over', 'give up an unfinished replay, in place of going on with it')
+    .action(lazily(async () => (await import('./commands/replay.ts')).replay));
 }
 
 const FOOTER = `

@@ -1,7 +1,15 @@
 import { open, realpath, rename, rm, stat } from 'node:fs/promises';
 import type { Writable } from 'node:stream';
-import { describeError, LinePacker, UserError, type Pieces } from '@amba/common';
-import type { Format } from '@amba/formats';
+import {
+  describeError,
+  grouped,
+  LinePacker,
+  tweets as counted,
+  UserError,
+  type Pieces,
+} from '@amba/common';
+import type { Format, FormatSettings } from '@amba/formats';
+import { loadFormat } from '@amba/outputs';
 import type { ReceivedTweet } from '@amba/tweets';
 import { plain, stopSignal } from './terminal.ts';
 
@@ -15,6 +23,21 @@ type Pages = Iterable<ReceivedTweet[]>;
 
 /** The other end of the pipe has read enough, as `head` does. */
 export class ReaderGone extends Error {}
+
+/** Ends a user's module after `use`. The exit code is 1 if the module failed after giving a result. */
+export async function usingFormat(
+  settings: FormatSettings,
+  use: (format: Format) => Promise<number>,
+): Promise<number> {
+  let lateCode = 0;
+  const format = await loadFormat(settings, {
+    onLateFailure({ tweetId, reason }) {
+      console.error(plain(`tweet ${tweetId}: ${reason}`));
+      lateCode = 1;
+    },
+  });
+  return (await use(format).finally(() => format.close?.())) || lateCode;
+}
 
 /** Writes to standard output, or to a file, which appears only once it is whole. */
 export async function writeTweets(pages: Pages, format: Format, file?: string): Promise<Outcomes> {
@@ -57,27 +80,34 @@ async function writeTo(
   if (format.header !== undefined) await write([format.header]);
   for (const tweets of pages) {
     if (signal?.aborted) throw new UserError('Stopped. The file was not written.');
-    await write((await recordsOf(tweets, format, outcomes)).map(({ value }) => value));
+    const records = await recordsOf(tweets, format, outcomes);
+    await write(records.map(({ value }) => value));
+    outcomes.written += records.length;
   }
   return outcomes;
 }
 
-/** Maps tweets, counts what became of them and names those that fail. */
+/** Maps tweets, counts those that give no record, and names those that fail. */
 export async function recordsOf(
   tweets: ReceivedTweet[],
   format: Format,
   outcomes: Outcomes,
 ): Promise<{ key: string; value: Pieces }[]> {
-  // Taken first, since a user's module may change the tweets.
   const ids = tweets.map(({ tweet }) => tweet.id);
   return (await format.map(tweets)).flatMap((mapped, at) => {
-    outcomes[OUTCOMES[mapped.kind]]++;
+    if (mapped.kind === 'record') return [{ key: ids[at]!, value: mapped.record }];
     if (mapped.kind === 'failure') console.error(plain(`tweet ${ids[at]}: ${mapped.reason}`));
-    return mapped.kind === 'record' ? [{ key: ids[at]!, value: mapped.record }] : [];
+    outcomes[mapped.kind === 'skip' ? 'skipped' : 'failed']++;
+    return [];
   });
 }
 
-const OUTCOMES = { record: 'written', skip: 'skipped', failure: 'failed' } as const;
+export function describeOutcomes({ written, ...others }: Outcomes): string {
+  const counts = Object.entries(others).flatMap(([what, count]) =>
+    count > 0 ? `${grouped(count)} ${what}` : [],
+  );
+  return [`${counted(written)} written`, ...counts].join(', ');
+}
 
 function cannotWrite(error: NodeJS.ErrnoException): never {
   if (error.code === 'EPIPE') throw new ReaderGone();

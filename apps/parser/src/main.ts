@@ -51,6 +51,7 @@ await runWorker(async (worker) => {
     const relay = new Relay(COLLECTION, timing, {
       ...worker.common,
       queue: new CollectionQueue(new Connection(config, BLOCK_MS), COLLECTION, worker.id),
+      letters: letterKeeping(COLLECTION, bulk, overflow, worker.common),
       loadFormat: () => loadFormat({ format: 'raw' }),
       openOutput: (context) =>
         collectionOutput.open(collection, { ...outputContext(config), ...context }),

@@ -1,16 +1,15 @@
 import { statSync } from 'node:fs';
 import { selectTweets, type Selection } from '@amba/collection';
-import { grouped, tweets, UserError } from '@amba/common';
+import { UserError } from '@amba/common';
 import {
   collectionPath,
   transformerFromFlags,
   type Config,
   type TransformerFlags,
 } from '@amba/config';
-import { loadFormat } from '@amba/outputs';
 import { parsePeriod, type PeriodFlags } from '@amba/units';
 import { collectionConfig, usingCollection, type CollectionFlags } from '../collection.ts';
-import { ReaderGone, writeTweets } from '../write-tweets.ts';
+import { describeOutcomes, ReaderGone, usingFormat, writeTweets } from '../write-tweets.ts';
 
 export interface ExportFlags extends CollectionFlags, PeriodFlags, TransformerFlags {
   tag?: string[];
@@ -23,15 +22,14 @@ export async function exportTweets(flags: ExportFlags): Promise<number> {
   const selection = selectionOf(flags);
   const config = collectionConfig(flags);
   if (flags.file !== undefined) refuseFileInUse(flags.file, config);
-  const format = await loadFormat(transformerFromFlags(flags));
   try {
-    const { written, skipped, failed } = await usingCollection(config, (collection) =>
-      writeTweets(selectTweets(collection, selection), format, flags.file),
-    );
-    const others = Object.entries({ skipped, failed }).filter(([, count]) => count > 0);
-    const counts = others.map(([what, count]) => `, ${grouped(count)} ${what}`).join('');
-    console.error(`${tweets(written)} written${counts}`);
-    return Math.min(failed, 1);
+    return await usingFormat(transformerFromFlags(flags), async (format) => {
+      const outcomes = await usingCollection(config, (collection) =>
+        writeTweets(selectTweets(collection, selection), format, flags.file),
+      );
+      console.error(describeOutcomes(outcomes));
+      return Math.min(outcomes.failed, 1);
+    });
   } catch (error) {
     if (error instanceof ReaderGone) return 0;
     throw error;

@@ -63,6 +63,14 @@ export interface OutputContext {
 /** What `doctor` prints. A check that fails throws, with the cause and the fix. */
 export type Finding = { ok: string } | { note: string };
 
+/** Takes what an output has written out of its way, and deletes nothing. */
+export interface SetAside {
+  readonly folder: string;
+  /** May be called again, for what has been written since. It is quick, and syncs nothing. */
+  move(): Promise<void>;
+  sync(): Promise<void>;
+}
+
 export interface Follower {
   readonly fromBeginning: boolean;
   readonly signal: AbortSignal;
@@ -84,6 +92,8 @@ export interface OutputKind<Settings, Context extends OutputContext = OutputCont
   open(settings: Settings, context: Context): Promise<Output>;
   /** Finds out whether writing would work, and changes nothing. */
   check(settings: Settings, context: Context): Promise<Finding>;
+  /** The same `at` gives the same folder. Absent where records cannot be taken back. */
+  setAside?(settings: Settings, at: number): Promise<SetAside>;
   /** Reads records until the signal is aborted. Absent where they cannot be read from any host. */
   follow?(settings: Settings, context: Context, follower: Follower): Promise<void>;
 }

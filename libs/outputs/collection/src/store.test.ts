@@ -221,5 +221,7 @@ test.each([
 });
 
 test('the dictionary, without which no stored line can be read, does not change', () => {
-  expect(hash('sha1', DICTIONARY)).toMatchInlineSnapshot(`"a2eb7cd1edf8970b220bd5b1b92198c73c694a82"`);
+  expect(hash('sha1', DICTIONARY)).toMatchInlineSnapshot(
+    `"a2eb7cd1edf8970b220bd5b1b92198c73c694a82"`,
+  );
 });
