@@ -35,10 +35,10 @@ interface RelayPorts extends CommonPorts {
 export class Relay {
   busy = false;
   private readonly state: OutputReport;
-  private readonly warnHeld: (cause: string) => void;
-  private answerDueAt = 0;
   private readonly warn: (cause: string) => void;
+  private readonly warnHeld: (cause: string) => void;
   private joined = false;
+  private answerDueAt = 0;
   private upkeepAt = 0;
   private takeOverAt = 0;
 

@@ -339,3 +339,17 @@ describe('a gap', () => {
     expect(view).toMatchObject({ state, fillable, why: expect.stringContaining(why) });
   });
 });
+
+it('says which outputs deliver exactly once, and why one does not', () => {
+  const statusWith = (atLeastOnce) => {
+    const heartbeat = { outputs: { events: { progressAt: ago(1), atLeastOnce } } };
+    const observation = scene({ workers: { parser: { heartbeat } } });
+    return statusOf(observation, judgeWorkers(observation.snapshot, policy), config);
+  };
+  expect(statusWith()).toMatchObject({ problems: [], outputs: [{ delivery: 'exactly-once' }] });
+  expect(statusWith('Kafka refuses.')).toMatchObject({
+    healthy: true,
+    problems: [{ key: 'at-least-once:events', detail: 'Kafka refuses.' }],
+    outputs: [{ delivery: 'at-least-once' }],
+  });
+});

@@ -135,7 +135,7 @@ export class Cluster {
   }
 }
 
-/** Up to three copies, of which one may be missing. A lone broker may not stay so, and knows best. */
+/** Up to three copies, of which one may be missing. A lone broker's own default is kept. */
 function replicationOn(brokers: number): object {
   if (brokers === 1) return { replicationFactor: -1 };
   const replicationFactor = Math.min(brokers, 3);

@@ -24,10 +24,15 @@ const REMEMBERED_MS = 10 * MINUTE;
 /** Far from where a sequence wraps around. */
 const LAST_SEQUENCE = 2 ** 30;
 const NOT_IDEMPOTENT: ProducerId = { producerId: '-1', producerEpoch: -1 };
+const NO_SEQUENCE = -1;
 
-/** For each partition: the next sequence of a producer, and an offset that its batch cannot precede. */
-interface Place extends ProducerId {
+interface Sequenced extends ProducerId {
+  /** The next sequence in each partition. */
   readonly sequences: number[];
+}
+
+interface Place extends Sequenced {
+  /** Where each partition ended before the plan was made. */
   readonly offsets: number[];
   readonly plannedAt: number;
 }
@@ -38,10 +43,12 @@ interface Share extends RecordBatch {
   readonly records: OutputRecord[];
   /** No attempt to store it can have begun before this offset. */
   readonly from: number;
-  /** Whether it may have been sent before, by this parser or another. */
-  inDoubt: boolean;
+  /** How often it may have been sent, by this parser or another. */
+  attempts: number;
   outcome?: Written;
 }
+
+type Verdict = 'taken' | 'unsent' | 'too-large' | 'out-of-sequence' | 'not-idempotent' | 'failed';
 
 /** Writes to one topic as an idempotent producer, with acknowledgement from all replicas. */
 export class Producer implements Output<Place> {
@@ -50,8 +57,8 @@ export class Producer implements Output<Place> {
   private readonly shares = new WeakMap<Intent<Place>, Share[]>();
   private leaders?: Leaders;
   private offsets: number[] = [];
-  /** Replaced whenever a place of its was not written just as planned, so no sequence is used twice. */
-  private producer?: ProducerId & { sequences: number[] };
+  /** Replaced unless each plan is written just as it was made, so no sequence is used twice. */
+  private producer?: Sequenced;
   private planned?: Place;
   private refusal?: { reason: string; at: number };
   private maxBytes = MAX_WRITE_BYTES;
@@ -86,7 +93,7 @@ export class Producer implements Output<Place> {
         const open = shares.filter(
           (share) => !share.outcome && partitions.includes(share.partition),
         );
-        return this.send(open, place, leader, leaders);
+        return this.send(open, place, leader);
       });
       // Every broker is waited for even if one fails, so that we know what the others stored.
       await Promise.allSettled(requests);
@@ -95,8 +102,8 @@ export class Producer implements Output<Place> {
     const stored = shares.flatMap(({ outcome }) => outcome?.stored ?? []);
     if (place === this.planned && this.producer && stored.length === intent.keys.length) {
       const sequences = [...place.sequences];
-      for (const { partition, sequence, keys } of shares)
-        sequences[partition] = sequence + keys.length;
+      for (const share of shares) sequences[share.partition] = share.sequence + share.keys.length;
+      if (stored.length > 0 && isIdempotent(place)) this.refusal = undefined;
       this.producer = { ...this.producer, sequences };
       this.planned = undefined;
     }
@@ -108,19 +115,15 @@ export class Producer implements Output<Place> {
     return Promise.resolve();
   }
 
-  private prepare(): Promise<ProducerId & { sequences: number[] }> {
-    const mayAskAgain = !!this.refusal && performance.now() - this.refusal.at > MINUTE;
+  private prepare(): Promise<Sequenced> {
+    const mayAsk = !this.refusal || performance.now() - this.refusal.at > MINUTE;
     const spent = this.producer?.sequences.some((sequence) => sequence > LAST_SEQUENCE);
-    if (this.planned || spent || (mayAskAgain && this.producer?.producerEpoch === -1)) {
-      this.producer = this.planned = undefined;
-    }
-    return this.withLeaders(async (leaders) => {
+    const mayImprove = mayAsk && this.producer && !isIdempotent(this.producer);
+    if (this.planned || spent || mayImprove) this.producer = this.planned = undefined;
+    return this.withLeaders(async ([leader]) => {
       if (this.producer) return this.producer;
-      const granted =
-        !this.refusal || mayAskAgain
-          ? await this.cluster.newProducerId(leaders[0]!)
-          : NOT_IDEMPOTENT;
-      if (typeof granted === 'string') this.refusal = { reason: granted, at: performance.now() };
+      const granted = mayAsk ? await this.cluster.newProducerId(leader!) : NOT_IDEMPOTENT;
+      if (typeof granted === 'string') this.noteRefusal(granted);
       const id = typeof granted === 'string' ? NOT_IDEMPOTENT : granted;
       return (this.producer = { ...id, sequences: [] });
     });
@@ -128,20 +131,11 @@ export class Producer implements Output<Place> {
 
   /** By the number of partitions that the topic had when the place was planned. */
   private divide({ place, keys }: Intent<Place>, records: readonly OutputRecord[]): Share[] {
-    const { producerId, producerEpoch, sequences, offsets } = place;
+    const { sequences, offsets, plannedAt, ...id } = place;
+    const attempts = place === this.planned ? 0 : 1;
     const shares = offsets.map((from, partition): Share => {
-      const sequence = producerEpoch === -1 ? -1 : (sequences[partition] ?? 0);
-      const inDoubt = place !== this.planned;
-      return {
-        producerId,
-        producerEpoch,
-        partition,
-        sequence,
-        from,
-        inDoubt,
-        keys: [],
-        records: [],
-      };
+      const sequence = isIdempotent(id) ? (sequences[partition] ?? 0) : NO_SEQUENCE;
+      return { ...id, partition, sequence, from, attempts, keys: [], records: [] };
     });
     let next = 0;
     for (const key of keys) {
@@ -180,55 +174,48 @@ export class Producer implements Output<Place> {
     return leaders;
   }
 
-  /** Gives each share its outcome, or rejects. */
-  private async send(
-    shares: Share[],
-    place: Place,
-    leader: string,
-    leaders: Leaders,
-  ): Promise<void> {
-    const lookUp = async (share: Share): Promise<string[]> =>
-      share.sequence === -1 ? [] : findStored(this.cluster, leaders, share);
+  /** Gives each of one leader's shares its outcome, or rejects. */
+  private async send(shares: Share[], place: Place, leader: string): Promise<void> {
     if (Math.abs(Date.now() - place.plannedAt) > REMEMBERED_MS) {
       for (const share of shares) {
-        const stored = await lookUp(share);
+        const stored = await this.lookUp(share);
         if (stored.length > 0) share.outcome = { stored, refused: [] };
       }
     }
     const open = shares.filter(({ outcome }) => !outcome);
-    const wasInDoubt = new Set(open.filter(({ inDoubt }) => inDoubt));
-    for (const share of open) share.inDoubt = true;
+    for (const share of open) share.attempts += 1;
     const batches = open.filter(({ records }) => records.length > 0 && !records.some(isOversized));
     const broker = this.cluster.broker(leader);
     const answers = batches.length > 0 ? await broker.produce(this.settings, batches) : [];
-
     let failure: Error | undefined;
     for (const share of open) {
-      const { records, keys, sequence } = share;
       const answer = answers.find(({ partition }) => partition === share.partition);
-      const error = answer?.error;
-      const tooLarge = error ? isTooLarge(error) : records.some(isOversized);
-      const outOfSequence = sequence !== -1 && isSequenceFault(error ?? {});
-      // A broker that finds fault with a new producer's first batch will take none.
-      const isFirst = sequence === 0 && !wasInDoubt.has(share);
-      const unwelcome =
-        (sequence !== -1 && refusesIdempotence(error ?? {})) || (outOfSequence && isFirst);
-      if (error && !tooLarge && !unwelcome && !outOfSequence) {
-        failure = error;
-        continue;
-      }
-      const accepted = answer && !error ? records.map(({ key }) => key) : [];
-      if (accepted.length > 0 && sequence !== -1 && place === this.planned)
-        this.refusal = undefined;
-      // Short of the whole share being taken, only the topic can tell what another attempt stored.
-      const certain = accepted.length === keys.length || (tooLarge && !wasInDoubt.has(share));
-      const found = certain ? [] : await lookUp(share);
-      share.outcome = { stored: found.length > 0 ? found : accepted, refused: [] };
-      if (share.outcome.stored.length > 0) continue;
-      if (unwelcome) this.refusal = { reason: explainAtLeastOnce(error), at: performance.now() };
-      else if (tooLarge) this.shrink(share, shares);
+      const verdict = verdictOn(share, answer);
+      if (verdict === 'failed') failure = answer?.error;
+      else if (await this.conclude(share, verdict)) continue;
+      else if (verdict === 'too-large') this.shrink(share, shares);
+      else if (verdict === 'not-idempotent') this.noteRefusal(explainAtLeastOnce(answer?.error));
     }
     if (failure) throw failure;
+  }
+
+  /** Works out what the topic holds of the share, and gives whether it holds any. */
+  private async conclude(share: Share, verdict: Verdict): Promise<boolean> {
+    const taken = verdict === 'taken' ? share.records.map(({ key }) => key) : [];
+    // In any other case, only the topic can tell what an earlier attempt stored.
+    const certain =
+      taken.length === share.keys.length || (verdict === 'too-large' && share.attempts === 1);
+    const found = certain ? [] : await this.lookUp(share);
+    share.outcome = { stored: found.length > 0 ? found : taken, refused: [] };
+    return share.outcome.stored.length > 0;
+  }
+
+  private async lookUp(share: Share): Promise<string[]> {
+    return share.sequence === NO_SEQUENCE ? [] : findStored(this.cluster, this.leaders!, share);
+  }
+
+  private noteRefusal(reason: string): void {
+    this.refusal = { reason, at: performance.now() };
   }
 
   /** A record that is too large alone is refused. Otherwise the next plans are for less. */
@@ -250,6 +237,22 @@ export class Producer implements Output<Place> {
     const { length } = joinPieces(record.value);
     return `A record of ${length} bytes is too large for the topic "${this.settings.topic}". ${remedy}.`;
   }
+}
+
+function verdictOn(share: Share, answer?: { error?: Error }): Verdict {
+  if (!answer) return share.records.some(isOversized) ? 'too-large' : 'unsent';
+  const { error } = answer;
+  if (!error) return 'taken';
+  if (isTooLarge(error)) return 'too-large';
+  if (!isIdempotent(share)) return 'failed';
+  if (refusesIdempotence(error)) return 'not-idempotent';
+  if (!isSequenceFault(error)) return 'failed';
+  // A broker that finds fault with a new producer's first batch will take none.
+  return share.sequence === 0 && share.attempts === 1 ? 'not-idempotent' : 'out-of-sequence';
+}
+
+function isIdempotent({ producerId }: ProducerId): boolean {
+  return producerId !== NOT_IDEMPOTENT.producerId;
 }
 
 function isOversized({ value }: OutputRecord): boolean {
