@@ -1,12 +1,15 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { until } from '@amba/testing';
 import { expect, it } from 'vitest';
-import { scene } from './scene.ts';
+import { idFile, scene } from './scene.ts';
 
 /** Starts everything, and posts tweets while X refuses the stream. */
-async function outage({ pipeline, x, connected }, count) {
+async function outage({ pipeline, x, connected, arrived }, count, countBefore = 0) {
   pipeline.start(['up', '--quiet']);
   await connected();
   await pipeline.worker(({ state }) => state === 'streaming');
+  await arrived(await x.post(countBefore));
   await x.fault({ kind: 'refuse', error: 'html-503' });
   await x.fault({ kind: 'reset' });
   await pipeline.until(({ gaps }) => gaps[0]?.state === 'open' && gaps[0].cause.includes('503'));
@@ -23,7 +26,7 @@ it("fills a gap by search, page by page, under the rule's tag", async () => {
   const outputs = { ids: { fields: ['id'], file: 'ids.txt', tags: ['papers'] } };
   const staged = await scene({ settings: { outputs } });
   const ids = searchable(await outage(staged, 400));
-  expect(await gapIs(staged.pipeline, 'filled')).toMatchObject({ found: ids.length });
+  expect(await gapIs(staged.pipeline, 'searched')).toMatchObject({ found: ids.length });
   await staged.arrived(ids);
   expect(ids.length).toBeGreaterThan(200);
   expect(await staged.pipeline.status()).toMatchObject({
@@ -36,7 +39,7 @@ it('stops at the limit unasked; "gaps fill" says what it will do, and goes on fr
   const staged = await scene({ settings: { gaps: { autoFillTweets: 150 } } });
   const { pipeline, x } = staged;
   const ids = searchable(await outage(staged, 400));
-  expect(await gapIs(pipeline, 'partly filled')).toMatchObject({ found: 150 });
+  expect(await gapIs(pipeline, 'partly searched')).toMatchObject({ found: 150 });
   const { searches } = await x.stats();
   const unconfirmed = await pipeline.command('gaps', 'fill');
   expect(unconfirmed).toMatchObject({
@@ -48,15 +51,69 @@ it('stops at the limit unasked; "gaps fill" says what it will do, and goes on fr
   expect((await pipeline.command('gaps', 'fill', '--yes')).code).toBe(0);
   await staged.arrived(ids);
   const [gap] = JSON.parse((await pipeline.command('gaps', 'list', '--json')).stdout);
-  expect(gap).toMatchObject({ state: 'filled', found: ids.length });
+  expect(gap).toMatchObject({ state: 'searched', found: ids.length, recovered: ids.length });
   const csv = (await pipeline.command('gaps', 'list', '--csv')).stdout;
-  expect(csv).toMatch(/^id,start,end,seconds,state,found,cause,why\n1,\d{4}-.*Z,.*,filled,/);
+  expect(csv).toMatch(
+    /^id,start,end,seconds,state,found,cause,why,recovered\n1,\d{4}-.*Z,.*,searched,/,
+  );
+});
+
+it('counts as recovered only the tweets that it did not have', async () => {
+  const staged = await scene();
+  const { pipeline, arrived } = staged;
+  const tweets = await outage(staged, 60, 120);
+  const missed = searchable(tweets.slice(120));
+  const gap = await gapIs(pipeline, 'searched');
+  expect(gap).toMatchObject({ found: searchable(tweets).length, recovered: missed.length });
+  expect(gap.found).toBeGreaterThan(gap.recovered);
+  await arrived(missed);
+});
+
+it('searches a gap with the rules of its time, in the window that it shows first', async () => {
+  const gaps = { autoFill: false };
+  const { pipeline, x, connected, reconfigure, arrived } = await scene({ settings: { gaps } });
+  await pipeline.run('parser');
+  const first = await pipeline.run('fetcher');
+  await connected();
+  await pipeline.worker(({ lastByteAt }) => lastByteAt);
+  await first.stop();
+  await x.post(40);
+  const ids = searchable((await x.ledger()).tweets);
+  reconfigure({ gaps, rules: [{ tag: 'style', hashtags: ['fashion'] }] });
+  await pipeline.run('fetcher');
+  await pipeline.until(({ gapCount }) => gapCount === 1);
+
+  const { code, stdout } = await pipeline.command('gaps', 'fill', '--yes');
+  expect([code, stdout]).toEqual([0, expect.stringContaining(`${ids.length} tweets recovered`)]);
+  await arrived(ids);
+  const shown = [...stdout.matchAll(/search (\S+ to \S+);/g)].map(([, window]) => window);
+  const { searched } = await x.stats();
+  const windows = searched.map(({ start_time, end_time }) => `${start_time} to ${end_time}`);
+  expect(new Set(windows)).toEqual(new Set(shown));
+  // The new rule is not searched for the time before it existed.
+  const startOf = (text) => searched.find(({ query }) => query.includes(text)).start_time;
+  expect(startOf('#fashion') > startOf('doi.org')).toBe(true);
+});
+
+it('fills a gap for one output while another has a backlog, also without INFO', async () => {
+  const outputs = { ids: idFile('ids'), blocked: { fields: ['id'], file: 'blocked/ids.txt' } };
+  const staged = await scene({ settings: { outputs, gaps: { overlap: '1ms' } } });
+  const { pipeline, client, arrived } = staged;
+  writeFileSync(join(pipeline.folder, 'blocked'), 'a file where a folder should be');
+  const lines = Array.from({ length: 5000 }, (_, id) =>
+    JSON.stringify({ data: { id: `${id + 1}`, text: 'a' } }),
+  );
+  writeFileSync(join(pipeline.folder, 'old.jsonl'), lines.join('\n'));
+  expect((await pipeline.command('import', 'old.jsonl')).code).toBe(0);
+  await client.call('ACL', 'SETUSER', 'default', '-info');
+  await arrived(searchable(await outage(staged, 30)));
+  expect((await pipeline.status()).backlog).toBeGreaterThan(5000);
 });
 
 it('leaves a long gap alone, and says so', async () => {
   const staged = await scene({ settings: { gaps: { autoFillLength: '10ms' } } });
   await outage(staged, 10);
-  expect((await gapIs(staged.pipeline, 'lost')).why).toContain('"gaps fill" can search');
+  expect((await gapIs(staged.pipeline, 'not searched')).why).toContain('"gaps fill" can search');
   await until(() => staged.pipeline.output.includes('A gap in the collection is not filled'));
   expect((await staged.x.stats()).searches).toBe(0);
 });
@@ -117,6 +174,6 @@ it('pauses at the budget, buys nothing for that gap, and resumes in the next per
   await pipeline.until(({ problems }) => problems.some(({ key }) => key === 'usage:80'));
   await client.del('amba:received');
   await connected(2);
-  expect((await gapIs(pipeline, 'lost')).why).toContain('budget');
+  expect((await gapIs(pipeline, 'not searched')).why).toContain('budget');
   expect(await x.stats()).toMatchObject({ searches: 0, usage: 30 });
 });

@@ -63,7 +63,7 @@ it(
     }
     await x.setRate(0);
     const status = await pipeline.until(
-      (now) => now.gaps[0]?.state === 'filled' && now.backlog === 0 && now,
+      (now) => now.gaps[0]?.state === 'searched' && now.backlog === 0 && now,
     );
     const keys = new Set((await readTopic(brokers, topic)).map(({ key }) => key));
     const missing = (await x.ledger()).tweets.filter(({ id }) => !keys.has(id));

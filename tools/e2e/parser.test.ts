@@ -128,7 +128,7 @@ it('goes on with one output while others fail, and catches up without a loss or 
   const closed = await startProxy(1);
   await closed.stop();
   const { pipeline, client, written, arrived, reconfigure } = await scene({
-    settings: { outputs },
+    settings: { outputs, otherTags: ['rare'] },
     variables: () => ({ KAFKA_BROKERS: `127.0.0.1:${closed.port}` }),
   });
   const file = (name) => join(pipeline.folder, name);

@@ -132,7 +132,7 @@ test('gaps keep their cause, state and count, and none is searched unasked', asy
     const all = await gaps();
     return all.every(({ state }) => state !== 'waiting') && all;
   });
-  const states = ['filled', 'partly filled', 'lost', 'lost', 'open'];
+  const states = ['searched', 'partly searched', 'not searched', 'not searched', 'open'];
   expect(listed.map(({ state }) => state)).toEqual(states);
   const kept = ({ id, startAt, endAt, found, fillable }) => [id, startAt, endAt, found, fillable];
   expect(listed.map(kept)).toEqual(facts.gaps.map(kept));
@@ -187,5 +187,5 @@ test('with a higher budget, the back-off still holds and a search goes on from i
     facts.pageToken,
     facts.pageToken,
   ]);
-  expect((await gaps())[1]).toMatchObject({ state: 'filled', found: 10 });
+  expect((await gaps())[1]).toMatchObject({ state: 'searched', found: 10, recovered: null });
 });

@@ -93,8 +93,11 @@ function addWatching(root: Command): void {
 
 function addRules(root: Command): void {
   const load = (): Promise<typeof import('./commands/rules.ts')> => import('./commands/rules.ts');
-  const rules = root.command('rules').description("list, plan and apply the account's rules");
+  const rules = root
+    .command('rules')
+    .description("list, plan, apply and delete the account's rules");
   inspecting(rules, 'list', "show the account's rules")
+    .option('--history', 'also earlier rules, and when each was in force')
     .addOption(json())
     .action(lazily(async () => (await load()).list));
   withRules(
@@ -103,12 +106,15 @@ function addRules(root: Command): void {
   withRules(
     inspecting(rules, 'apply', 'add the configured rules, then delete our old ones'),
   ).action(lazily(async () => (await load()).apply));
+  inspecting(rules, 'delete <ids...>', 'delete these rules, whoever added them')
+    .addOption(yes())
+    .action(lazily(async () => (await load()).remove));
 }
 
 function addGaps(root: Command): void {
   const load = (): Promise<typeof import('./commands/gaps.ts')> => import('./commands/gaps.ts');
   const gaps = root.command('gaps').description('list and fill the times without a connection');
-  inspecting(gaps, 'list', 'show each gap, and whether it is filled')
+  inspecting(gaps, 'list', 'show each gap, and what was recovered of it')
     .addOption(json().conflicts('csv'))
     .option('--csv', 'print CSV')
     .action(lazily(async () => (await load()).list));

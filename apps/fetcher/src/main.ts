@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import { xSettings } from '@amba/config';
 import type { Intake } from '@amba/ports';
-import { Connection, document, store } from '@amba/redis';
+import { Connection, document, RedisRuleStore, store } from '@amba/redis';
 import { runWorker } from '@amba/worker';
-import { timeAtX, XApi, XRuleKeeper, XStream } from '@amba/x';
+import { AccountRules, AddedRules, timeAtX, XApi, XRuleKeeper, XStream } from '@amba/x';
 import { Fetcher } from './fetcher.ts';
 import { IntakeQueue } from './intake-queue.ts';
 import { handInSavedLines, savedLinesFolder, saveLines } from './saved-lines.ts';
@@ -20,11 +20,14 @@ await runWorker(async (worker) => {
   const intake = store(new Connection(config));
   const queue = new IntakeQueue({ ...common, ...intake }, limits);
   const leadership = worker.leadership('fetcher');
+  const added = new AddedRules(config.dataDir, config.redis.url);
+  const account = new AccountRules(api, new RedisRuleStore(redis, worker.id), added);
+  const rules = new XRuleKeeper({ account, addGap: intake.addGap, log });
   const fetcher = new Fetcher(
     {
       ...common,
       source: new XStream(x, log),
-      rules: new XRuleKeeper(api, log),
+      rules,
       queue,
       leadership,
       storedPacing: document(redis, 'pacing'),
@@ -35,12 +38,15 @@ await runWorker(async (worker) => {
     },
     { ...x, ...limits, checkEvery, request },
   );
-  worker.activity = () => fetcher.activity;
+  worker.activity = () => ({
+    ...fetcher.activity,
+    rules: leadership.held ? rules.report : undefined,
+  });
 
   const folder = savedLinesFolder(config.dataDir, x.apiUrl);
   const handingIn = worker.loop();
   async function handIn(saved: Intake): Promise<void> {
-    await intake.waitForRoom(() => handingIn.expect(0), signal);
+    await intake.waitForRoom(() => handingIn.expect(0), signal, 'missed');
     signal.throwIfAborted();
     await intake.append(saved);
     handingIn.expect(0);

@@ -24,7 +24,7 @@ test('gives states, the four clocks, usage, budget, gaps and incidents', async (
     `amba_usage_exhaustion_timestamp_seconds ${seconds + 3 * 86_400}`,
     'amba_budget_tweets{period="day"} 30000',
     'amba_recent_gaps{state="open"} 1',
-    'amba_recent_gaps_seconds{state="partly filled"} 7200',
+    'amba_recent_gaps_seconds{state="partly searched"} 7200',
     'amba_open_incidents{level="alarm"} 1',
     'amba_open_incidents{level="warning"} 0',
   ]) {

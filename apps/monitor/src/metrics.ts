@@ -1,5 +1,5 @@
 import { SECOND } from '@amba/common';
-import type { GapView } from '@amba/gaps';
+import { GAP_STATES, type GapView } from '@amba/gaps';
 import type { OutputStatus, Status, WorkerStatus } from '@amba/health';
 import { Counter, Gauge, Registry } from 'prom-client';
 import type { DatedView } from './view.ts';
@@ -12,7 +12,6 @@ type Series = [Labels, Value];
 type Metric = [name: string, help: string, values: Value | Series[]];
 
 const LEVELS = ['alarm', 'warning'] as const;
-const GAP_STATES: GapView['state'][] = ['open', 'waiting', 'filled', 'partly filled', 'lost'];
 
 export const METRICS_TYPE = Registry.PROMETHEUS_CONTENT_TYPE;
 
@@ -119,6 +118,7 @@ function collectionMetrics(status: Status): Metric[] {
     ['gaps_total', 'Gaps that have ended.', gapCount],
     ['recent_gaps', 'The latest gaps.', sum(() => 1)],
     ['recent_gaps_seconds', 'The summed length of the latest gaps.', sum((gap) => (gap.endAt ?? at) - gap.startAt)],
-    ['recent_gaps_found_tweets', 'Tweets that search returned for the latest gaps.', sum((gap) => gap.found)],
+    ['recent_gaps_found_tweets', 'Tweets that search returned for the latest gaps, repeats included.', sum((gap) => gap.found)],
+    ['recent_gaps_recovered_tweets', 'Those of them that were new.', sum((gap) => gap.recovered ?? 0)],
   ];
 }

@@ -66,7 +66,7 @@ inBrowser('shows trouble with its remedies', async () => {
   expect(await card('Usage')).toMatch(
     /runs out in 3 days, on 2031-05-23.*21,000 of 30,000 budget.*daily budget runs out in 3 h/,
   );
-  expect(await card('Gaps')).toContain('partly filled the limit of tweets was reached');
+  expect(await card('Gaps')).toContain('partly searched the limit of tweets was reached');
   expect(await card('Dead letters')).toContain('Dead letters 4');
   expect(await card('Incidents')).toMatch(/ongoing.*over after 1 h/);
   expect(await card('Restarts')).toContain('it ended with SIGKILL');

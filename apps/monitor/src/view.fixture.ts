@@ -90,8 +90,8 @@ export function troubledView(): View {
     deadLetters: 4,
     gapCount: 1,
     gaps: [
-      { id: null, startAt: NOW - MINUTE, endAt: null, cause: 'X answered 503', state: 'open', why: 'there is no connection yet', found: 0, fillable: false },
-      { id: 1, startAt: NOW - 5 * HOUR, endAt: NOW - 3 * HOUR, cause: 'the fetcher was not running', state: 'partly filled', why: 'the limit of tweets was reached', found: 5000, fillable: true },
+      { id: null, startAt: NOW - MINUTE, endAt: null, cause: 'X answered 503', state: 'open', why: 'there is no connection yet', found: 0, recovered: 0, fillable: false },
+      { id: 1, startAt: NOW - 5 * HOUR, endAt: NOW - 3 * HOUR, cause: 'the fetcher was not running', state: 'partly searched', why: 'the limit of tweets was reached', found: 5000, recovered: 4200, fillable: true },
     ],
     restarts: [{ id: 'parser-1', at: NOW - 10 * MINUTE, kind: 'crash', reason: 'it ended with SIGKILL' }],
   });

@@ -1,5 +1,5 @@
 import { roomFor } from '@amba/common';
-import { matchesTags, type Format } from '@amba/formats';
+import type { Format } from '@amba/formats';
 import {
   COLLECTION,
   type DeadLetter,
@@ -8,12 +8,12 @@ import {
   type Written,
 } from '@amba/ports';
 import type { Settlement } from '@amba/redis';
-import { plainTag } from '@amba/rules';
+import { plainTag, type TweetFilter } from '@amba/rules';
 import { createdAt, readLine, type ReceivedTweet, type Tweet } from '@amba/tweets';
 
 export interface Mapping {
   name: string;
-  tags?: string[];
+  tags: { accepts: TweetFilter };
   format: Format;
 }
 
@@ -141,7 +141,7 @@ export class Batch {
     const { tweet } = reading;
     const { receivedAt } = entry;
     if (entry.origin === 'live') this.noteLive(tweet, receivedAt);
-    if (!matchesTags(tweet, this.output.tags)) return this.skip(entry);
+    if (!this.output.tags.accepts(tweet)) return this.skip(entry);
     return { tweet, line, receivedAt, key: tweet.id, entry, index };
   }
 

@@ -3,12 +3,14 @@ import { collectionOutput } from '@amba/collection';
 import { keptCollection } from '@amba/config';
 import { kindOf, loadFormat, outputContext } from '@amba/outputs';
 import { COLLECTION } from '@amba/ports';
-import { Connection, declareOutputs, OutputQueue, readServerInfo } from '@amba/redis';
+import { Connection, declareOutputs, OutputQueue, readServerInfo, tagStore } from '@amba/redis';
+import { packRules } from '@amba/rules';
 import { runWorker } from '@amba/worker';
 import { CANNOT_MOVE_LETTERS, letterKeeping } from './letter-keeping.ts';
 import { CollectionQueue } from './collection-queue.ts';
 import { OutputKeeper } from './output-keeper.ts';
 import { activityOf, BLOCK_MS, Relay } from './relay.ts';
+import { TagFilter } from './tag-filter.ts';
 
 await runWorker(async (worker) => {
   const { config, redis, signal } = worker;
@@ -28,24 +30,25 @@ await runWorker(async (worker) => {
   // Dead letters are large, and must not hold up the heartbeat's connection.
   const bulk = new Connection(config);
   const overflow = new Overflow(bulk, config);
+  const tagSettings = {
+    configured: packRules(config.rules, config.x),
+    otherTags: config.otherTags,
+  };
   const relays = Object.entries(config.outputs).map(
     ([name, { tags, transformer, destination }]) =>
-      new Relay(
-        name,
-        { tags, ...timing },
-        {
-          ...worker.common,
-          queue: new OutputQueue(new Connection(config, BLOCK_MS), name, worker.id),
-          letters: letterKeeping(name, bulk, overflow, worker.common),
-          loadFormat: (watcher) => loadFormat(transformer, watcher),
-          openOutput: (context) =>
-            kindOf(destination).open(destination, { ...outputContext(config), ...context }),
-          keeper,
-          loop: worker.loop(),
-          log: worker.log.child({ output: name }),
-          signal,
-        },
-      ),
+      new Relay(name, timing, {
+        ...worker.common,
+        queue: new OutputQueue(new Connection(config, BLOCK_MS), name, worker.id),
+        letters: letterKeeping(name, bulk, overflow, worker.common),
+        loadFormat: (watcher) => loadFormat(transformer, watcher),
+        openOutput: (context) =>
+          kindOf(destination).open(destination, { ...outputContext(config), ...context }),
+        keeper,
+        tags: new TagFilter({ name, tags }, tagSettings, tagStore(redis, name)),
+        loop: worker.loop(),
+        log: worker.log.child({ output: name }),
+        signal,
+      }),
   );
   if (collection) {
     const relay = new Relay(COLLECTION, timing, {
@@ -56,6 +59,7 @@ await runWorker(async (worker) => {
       openOutput: (context) =>
         collectionOutput.open(collection, { ...outputContext(config), ...context }),
       keeper,
+      tags: { accepts: () => true, refresh: () => Promise.resolve() },
       loop: worker.loop(),
       log: worker.log.child({ output: COLLECTION }),
       signal,

@@ -47,13 +47,14 @@ function rig(batches, toRecord = ({ tweet }) => tweet.id) {
     loadFormat: vi.fn(async () => formatOf(toRecord)),
     openOutput: vi.fn(async () => output),
     keeper: { declare: vi.fn(async () => {}), repeatWindow: 9 },
+    tags: { accepts: (tweet) => tweet.matching_rules[0].tag === 'kept', refresh: async () => {} },
     loop: { expect: vi.fn(), sleep: vi.fn(async () => {}) },
     log: pino({ enabled: false }),
     now: () => Date.now(),
     explain: ({ message }) => message,
     signal: stop.signal,
   };
-  const settings = { tags: ['kept'], upkeepEveryMs: 1e6, goneAfterMs: 1e6, longestStepMs: 1000 };
+  const settings = { upkeepEveryMs: 1e6, goneAfterMs: 1e6, longestStepMs: 1000 };
   return { relay: new Relay('out', settings, ports), ...ports, output, events, settled, stop };
 }
 

@@ -9,12 +9,12 @@ import { Batch } from './batch.ts';
 import type { LetterKeeping } from './letter-keeping.ts';
 import { ModuleGuard } from './module-guard.ts';
 import type { OutputKeeper } from './output-keeper.ts';
+import type { TagFilter } from './tag-filter.ts';
 
 export const BLOCK_MS = SECOND;
 const LONGEST_RETRY_MS = 2 * SECOND;
 
 interface RelaySettings {
-  readonly tags?: string[];
   readonly upkeepEveryMs: number;
   /** A parser that has been silent for this long loses its entries to the others. */
   readonly goneAfterMs: number;
@@ -27,6 +27,7 @@ interface RelayPorts extends CommonPorts {
   readonly loadFormat: (watcher: FormatWatcher) => Promise<Format>;
   readonly openOutput: (context: Pick<OutputContext, 'header' | 'onRequest'>) => Promise<Output>;
   readonly keeper: Pick<OutputKeeper, 'declare' | 'repeatWindow'>;
+  readonly tags: Pick<TagFilter, 'accepts' | 'refresh'>;
   readonly loop: Pick<Loop, 'expect' | 'sleep'>;
   readonly signal: AbortSignal;
 }
@@ -79,7 +80,7 @@ export class Relay {
   }
 
   private async relay(format: Format, output: Output): Promise<void> {
-    const mapping = { name: this.name, tags: this.settings.tags, format };
+    const mapping = { name: this.name, tags: this.ports.tags, format };
     const guard = format.close && new ModuleGuard(mapping, this.ports.letters);
     const map = async (entries: Entry[]): Promise<Batch | undefined> => {
       if (entries.length === 0) return undefined;
@@ -164,7 +165,13 @@ export class Relay {
       }
       this.upkeepAt = performance.now() + this.settings.upkeepEveryMs;
     }
-    return queue.take(BLOCK_MS);
+    const entries = await queue.take(BLOCK_MS);
+    // After taking, so that the filter knows every rule that brought these tweets.
+    await this.ports.tags.refresh().catch((error: unknown) => {
+      queue.rewind();
+      throw error;
+    });
+    return entries;
   }
 
   /** Repeats a step until it works. An outage is waited out, however long, and never drops a line. */

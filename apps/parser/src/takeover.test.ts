@@ -171,6 +171,7 @@ function startRelay(id, { kind, settings, stopAt, loses, takesOver, failsFor = [
         intercept(output, 'write');
         return output;
       },
+      tags: { accepts: () => true, refresh: async () => {} },
       keeper: { declare: async () => {}, repeatWindow: 1000 },
       loop: { expect() {}, sleep },
       log: pino({ enabled: false }),

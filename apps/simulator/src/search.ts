@@ -40,6 +40,7 @@ export function search(x: Simulation, parameters: unknown): string {
   const { timeline, usage } = x;
   const now = Date.now();
   x.searches++;
+  x.searched = [...x.searched.slice(-9), parameters];
   if (usage.isCapped) refuse('usage-capped');
   const spelling = x.options.searchSpelling ?? 'post';
   const request = accept(searchQuery.extend(FIELD_PARAMETERS[spelling]), parameters);

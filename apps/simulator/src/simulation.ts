@@ -36,6 +36,8 @@ export interface Stats {
   /** Requests to add or delete rules, dry runs aside. */
   ruleWrites: number;
   searches: number;
+  /** The parameters of the latest searches. */
+  searched: unknown[];
   rules: AccountRule[];
 }
 
@@ -49,6 +51,7 @@ export class Simulation {
   readonly stream: Stream;
   readonly faults: StandingFaults = new Map();
   searches = 0;
+  searched: unknown[] = [];
   private readonly attempts: ConnectionAttempt[] = [];
   private openConnections = 0;
   private mostConnections = 0;
@@ -81,6 +84,7 @@ export class Simulation {
       mostConnections: this.mostConnections,
       ruleWrites: this.account.writes,
       searches: this.searches,
+      searched: this.searched,
       rules: this.account.listed,
     };
   }

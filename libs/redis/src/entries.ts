@@ -23,6 +23,8 @@ local coverage = intake.coverage
 if coverage then
   local known = redis.call('HMGET', '${KEYS.coverage}', 'until', 'cause', 'later', 'forBudget')
   local covered = tonumber(known[1])
+  -- Only coverage from before this field existed can be that of release 1.0.0.
+  redis.call('HSETNX', '${KEYS.rules}', 'inheritedUntil', known[1] or 0)
   if covered and covered < coverage.from then
     local cause = (known[2] or 'Redis lost its latest writes') .. (known[3] and '; then ' .. known[3] or '')
     addGap({startAt = covered, endAt = coverage.from, cause = cause,

@@ -9,6 +9,8 @@ export * from './leases.ts';
 export * from './look-ahead.ts';
 export * from './output-queue.ts';
 export { readReceived } from './received.ts';
+export { waitForRoom } from './room.ts';
+export * from './rules.ts';
 export * from './samples.ts';
 export * from './server.ts';
 export * from './snapshot.ts';

@@ -10,6 +10,8 @@ export const KEYS = {
   letterFolders: 'amba:dead-letters:folders',
   gaps: 'amba:gaps',
   newGaps: 'amba:gaps:new',
+  rules: 'amba:rules',
+  outputTags: 'amba:output-tags',
   workers: 'amba:slots',
   heartbeats: 'amba:reports',
   pastRestarts: 'amba:restarts',

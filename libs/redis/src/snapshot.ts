@@ -1,4 +1,3 @@
-import { sleep } from '@amba/common';
 import type { Observation, OutputState, Heartbeat, WorkerRecord, Snapshot } from '@amba/health';
 import type { UsageReading } from '@amba/spending';
 import { lua, type Connection } from './connection.ts';
@@ -112,23 +111,6 @@ function readable<T extends { id: string; beatAt: number }>(
     }
   }
   return { records, corrupt };
-}
-
-/** Bulk work waits while this many lines do, so that live tweets are never far back in the queue. */
-const BULK_BACKLOG = 5000;
-
-/** Waits until the backlog has room for bulk work. `onWait` hears of each look that found none. */
-export async function waitForRoom(
-  redis: Connection,
-  onWait: (snapshot: Snapshot) => void | Promise<void>,
-  signal?: AbortSignal,
-): Promise<void> {
-  for (let pauseMs = 10; !signal?.aborted; pauseMs = Math.min(2 * pauseMs, 1000)) {
-    const snapshot = await readSnapshot(redis);
-    if (snapshot.backlog < BULK_BACKLOG) return;
-    await onWait(snapshot);
-    await sleep(pauseMs, signal);
-  }
 }
 
 export async function countLook(redis: Connection): Promise<void> {

@@ -5,12 +5,15 @@ import { append } from './entries.ts';
 import { addGap, noteCause, readCoverage, readGaps, readNewGaps, saveGap } from './gaps.ts';
 import { lease } from './leases.ts';
 import { raiseReceived, readReceived } from './received.ts';
+import { readRemembered } from './remembered.ts';
+import { waitForRoom } from './room.ts';
+import { RuleBookReader } from './rules.ts';
 import { addSample, readSamples } from './samples.ts';
-import { countLook, observe, waitForRoom } from './snapshot.ts';
+import { countLook, observe } from './snapshot.ts';
 import { forgetWorkers, orderRestart } from './workers.ts';
 
 const INTAKE = { append, noteCause, readCoverage, readReceived, waitForRoom };
-const GAPS = { addGap, readGaps, readNewGaps, saveGap };
+const GAPS = { addGap, readGaps, readNewGaps, saveGap, readRemembered };
 const WATCHING = {
   observe,
   countLook,
@@ -36,5 +39,6 @@ export function store(redis: Connection): Store {
 /** `holder` names whoever fills the gaps. Gaps are on the source's clock, which `now` reads. */
 export function gapStore(redis: Connection, holder: string, now: () => number): GapStore {
   const leaseOf: GapStore['leaseOf'] = (gapId) => lease(redis, `gap:${gapId}`, holder, MINUTE);
-  return { ...store(redis), now, leaseOf };
+  const readRuleBook: GapStore['readRuleBook'] = () => new RuleBookReader(redis).read();
+  return { ...store(redis), now, leaseOf, readRuleBook };
 }

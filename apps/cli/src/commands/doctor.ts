@@ -1,13 +1,16 @@
 import { channelsOf, checkMail, send } from '@amba/alerts';
 import { collectionOutput } from '@amba/collection';
 import { describeError, explainToUser, UserError } from '@amba/common';
-import { collectionPath, redactor, xSettings, type Config, type OutputConfig } from '@amba/config';
+import { collectionPath, redactor, type Config, type OutputConfig } from '@amba/config';
 import { compose, redisProblems } from '@amba/health';
 import { kindOf, loadFormat, outputContext } from '@amba/outputs';
 import type { Finding } from '@amba/ports';
 import { readServerInfo, RedisError, withRedis } from '@amba/redis';
-import { checkPlan, planFor, XApi, XError } from '@amba/x';
+import { inForce } from '@amba/rules';
+import { XError, type AccountRules } from '@amba/x';
+import { withAccount } from '../account.ts';
 import { targetConfig, type TargetFlags } from '../running.ts';
+import { checkTags } from '../tags.ts';
 import { print } from '../terminal.ts';
 
 type Check = [subject: string, run: () => Promise<Finding>];
@@ -16,7 +19,10 @@ export async function doctor(flags: TargetFlags & { sendTest?: boolean }): Promi
   const config = targetConfig(flags, 'token');
   const checks: Check[] = [
     ['Configuration', () => Promise.resolve({ ok: 'valid' })],
-    ['Token and rules', () => checkRules(config)],
+    ['Token and rules', () => withAccount(config, checkRules)],
+    ...(Object.values(config.outputs).some(({ tags }) => tags)
+      ? [['Tags', () => checkTags(config)] satisfies Check]
+      : []),
     ['Redis', () => checkRedis(config)],
     ...Object.entries(config.outputs).map(([name, output]): Check => [
       `Output ${name}`,
@@ -39,15 +45,15 @@ export async function doctor(flags: TargetFlags & { sendTest?: boolean }): Promi
   return failed ? 1 : 0;
 }
 
-async function checkRules(config: Config): Promise<Finding> {
-  const api = new XApi(xSettings(config));
-  if (config.rules.length === 0) {
-    const { length } = await api.listRules();
+async function checkRules(account: AccountRules): Promise<Finding> {
+  const book = await account.look();
+  if (account.configured.length === 0) {
+    const { length } = inForce(book.history);
     if (length === 0) throw new XError('no-rules');
     return { ok: `X takes the token; the account's rules (${length}) are used as they are` };
   }
-  const plan = await planFor(api);
-  await checkPlan(api, plan);
+  const plan = account.plan(book, account.configured);
+  await account.check(plan);
   const { add, remove, foreign } = plan;
   const notes = [
     add.length + remove.length > 0 &&

@@ -2,13 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { duration, grouped, isoSeconds, sleep, tweets, UserError } from '@amba/common';
 import { xSettings } from '@amba/config';
 import {
+  currentHistory,
   fillGap,
-  planSearch,
+  nextSearch,
   searchableAt,
   viewGap,
   windowEnd,
   type Filler,
   type Gap,
+  type GapSearch,
   type GapView,
 } from '@amba/gaps';
 import { gapStore, readAllGaps, withRedis } from '@amba/redis';
@@ -18,22 +20,38 @@ import { targetConfig, type TargetFlags } from '../running.ts';
 import { confirm, plain, print, stopSignal, table } from '../terminal.ts';
 import { readGaps } from './read-gaps.ts';
 
-const COLUMNS = ['id', 'start', 'end', 'seconds', 'state', 'found', 'cause', 'why'];
+const CSV_COLUMNS = [
+  'id',
+  'start',
+  'end',
+  'seconds',
+  'state',
+  'found',
+  'cause',
+  'why',
+  'recovered',
+];
+const COLUMNS = ['id', 'start', 'end', 'seconds', 'state', 'recovered', 'cause', 'why'];
 
 export async function list(flags: TargetFlags & { json?: boolean; csv?: boolean }): Promise<void> {
   const { at, gaps } = await readGaps(targetConfig(flags));
   if (flags.json) return print(JSON.stringify(gaps, null, 2));
   const rows = gaps.map((gap) => row(gap, at));
-  if (flags.csv) return print(stringify([COLUMNS, ...rows], { escape_formulas: true, eof: false }));
+  const cells = (columns: string[]): (string | number)[][] =>
+    rows.map((row) => columns.map((name) => row[name] ?? ''));
+  if (flags.csv) {
+    return print(
+      stringify([CSV_COLUMNS, ...cells(CSV_COLUMNS)], { escape_formulas: true, eof: false }),
+    );
+  }
   const head = COLUMNS.map((name) => name.toUpperCase());
-  return print(rows.length > 0 ? table(head, rows) : 'There are no gaps.');
+  return print(rows.length > 0 ? table(head, cells(COLUMNS)) : 'There are no gaps.');
 }
 
-function row(gap: GapView, now: number): (string | number)[] {
-  const { id, startAt, endAt, state, found, cause, why } = gap;
+function row(gap: GapView, now: number): Record<string, string | number | null> {
+  const { startAt, endAt, fillable, ...rest } = gap;
   const seconds = Math.round(((endAt ?? now) - startAt) / 100) / 10;
-  const end = endAt ? isoSeconds(endAt) : '';
-  return [id ?? '', isoSeconds(startAt), end, seconds, state, found, cause, why];
+  return { ...rest, start: isoSeconds(startAt), end: endAt && isoSeconds(endAt), seconds };
 }
 
 export async function fill(
@@ -46,37 +64,56 @@ export async function fill(
     const gaps = choose(await readAllGaps(redis), ids, redis.now());
     if (gaps.length === 0) return print('No gap can be searched any further.').then(() => 0);
 
-    const rules = await new XApi(xSettings(config)).listRules();
-    for (const gap of gaps) {
-      const { fromAt, remaining } = gap.search ?? planSearch(gap, rules, config, redis.now());
-      const window = `${isoSeconds(fromAt)} to ${isoSeconds(windowEnd(gap, config))}`;
-      const length = duration(gap.endAt - gap.startAt);
-      await print(`Gap ${gap.id} (${length}): search ${window}; queries: ${remaining.length}`);
-    }
-    const most = `${tweets(flags.limit)} a gap and ${grouped(flags.limit * gaps.length)} in all`;
-    await print(`X bills every tweet found. This stops at ${most} (--limit).`);
-    await confirm('Search now?', flags);
-
-    const signal = stopSignal();
+    const stop = new AbortController();
+    const { signal } = stop;
     const [store, searcher] = [
       gapStore(redis, randomUUID(), timeAtX),
       new XApi(xSettings(config), signal),
     ];
     const filler = { settings: config, store, searcher, signal, pause: showing(signal) };
-    let complete = true;
+    const history = await currentHistory(filler);
+    const searches = new Map<Gap, GapSearch>();
     for (const gap of gaps) {
+      const search = await nextSearch(filler, gap, history);
+      searches.set(gap, search);
+      await print(preview(gap, search, windowEnd(gap, config)));
+    }
+    const most = `${tweets(flags.limit)} a gap and ${grouped(flags.limit * gaps.length)} in all`;
+    await print(`X bills every tweet found. This stops at ${most} (--limit).`);
+    await confirm('Search now?', flags);
+
+    stopSignal().addEventListener('abort', () => stop.abort());
+    let complete = true;
+    for (const [gap, search] of searches) {
       // Even a short gap takes half a minute, which in silence looks like a hang.
       console.error(`Gap ${gap.id}: searching, at the pace that X allows`);
       await sleep(searchableAt(gap, config) - timeAtX(), signal);
-      const filled = await fillGap(filler, gap.id, (gap.search?.found ?? 0) + flags.limit);
+      const filled = await fillGap(filler, gap.id, search.found + flags.limit, search);
       if (signal.aborted) throw new UserError('Stopped. "gaps fill" goes on from here.');
       const view = filled && viewGap(filled, redis.now());
-      const result = view && `${view.state}, ${tweets(view.found)} found: ${view.why}`;
+      const result = view && `${view.state}, ${yieldOf(view)}: ${view.why}`;
       await print(plain(`Gap ${gap.id}: ${result ?? 'someone else is filling it'}`));
       complete &&= view?.fillable === false;
     }
     return complete ? 0 : 1;
   });
+}
+
+function preview(gap: Gap, { fromAt, remaining }: GapSearch, endAt: number): string {
+  const length = duration(gap.endAt - gap.startAt);
+  const queries = new Map<string, number>();
+  for (const query of remaining) {
+    const window = `${isoSeconds(query.fromAt ?? fromAt)} to ${isoSeconds(query.untilAt ?? endAt)}`;
+    queries.set(window, (queries.get(window) ?? 0) + 1);
+  }
+  const parts = [...queries].map(([window, count]) => `search ${window}; queries: ${count}`);
+  return `Gap ${gap.id} (${length}): ${parts.join('\n  and ') || 'no rule can be searched'}`;
+}
+
+function yieldOf({ found, recovered }: GapView): string {
+  return recovered === null
+    ? `${tweets(found)} found, repeats included`
+    : `${tweets(recovered)} recovered`;
 }
 
 function choose(gaps: Gap[], ids: string[], now: number): Gap[] {
@@ -93,7 +130,7 @@ function showing(signal: AbortSignal): Filler['pause'] {
     if (setback) console.error(plain(`Gap ${id}: ${setback}; waiting ${duration(durationMs)}`));
     else if (search && search.pages % 10 === 0 && search.pages !== shownPages) {
       shownPages = search.pages;
-      if (search.pages > 0) console.error(`Gap ${id}: ${tweets(search.found)} so far`);
+      if (search.pages > 0) console.error(`Gap ${id}: ${tweets(search.found)} read so far`);
     }
     await sleep(durationMs, signal);
   };

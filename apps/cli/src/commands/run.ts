@@ -4,10 +4,13 @@ import { makeDataFolderPrivate } from '@amba/servers';
 import { supervise } from '@amba/supervisor';
 import { createLog } from '@amba/worker';
 import { controlBySignals } from '../hang-up.ts';
+import { refuseUnknownTags } from '../tags.ts';
 
 export async function run(role: Role): Promise<void> {
   const control = controlBySignals();
   const config = loadConfig();
   makeDataFolderPrivate(config.dataDir);
-  await supervise([role], loadConfig, await createLog(config, 'supervisor'), control);
+  const log = await createLog(config, 'supervisor');
+  if (role === 'parser') await refuseUnknownTags(config, log);
+  await supervise([role], loadConfig, log, control);
 }

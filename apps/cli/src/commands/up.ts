@@ -18,6 +18,7 @@ import { createLog } from '@amba/worker';
 import { outputOverrides, ruleOverrides, type PipelineFlags } from '../flags.ts';
 import { controlBySignals } from '../hang-up.ts';
 import { announce, demoConfig, upConfig, type Mode, type Running } from '../running.ts';
+import { refuseUnknownTags } from '../tags.ts';
 
 const DEMO_BANNER = `This is a demo: the tweets are synthetic, and nothing is sent to X. Only a --file is kept.
 To go live, put TWITTER_BEARER_TOKEN in .env (see .env.example) and start again.
@@ -93,6 +94,7 @@ async function runHere(setting: Setting, flags: PipelineFlags): Promise<void> {
       running.redisUrl = redis.url;
       log.info({ url: redis.url, data: place.dataDir }, 'started Redis');
     }
+    await refuseUnknownTags(setting.configure(running), log);
     if (needsKafka) {
       log.info('starting Kafka');
       const place = {

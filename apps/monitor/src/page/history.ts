@@ -9,7 +9,9 @@ import { badge, card, note, scrolling, table, type Html } from './parts.ts';
 const GAP_TONES: Record<GapView['state'], Tone> = {
   filled: 'good',
   waiting: 'plain',
-  'partly filled': 'warn',
+  searched: 'plain',
+  'partly searched': 'warn',
+  'not searched': 'warn',
   open: 'bad',
   lost: 'bad',
 };
@@ -25,7 +27,11 @@ export function gaps(status: Status): Html {
     { title: 'State', cell: state },
     { title: 'Cause', cell: ({ cause }) => cause },
     { title: 'Length', kind: 'number', cell: (gap) => duration((gap.endAt ?? at) - gap.startAt) },
-    { title: 'Found', kind: 'number', cell: ({ found }) => number(found) },
+    {
+      title: 'Recovered',
+      kind: 'number',
+      cell: ({ recovered }) => (recovered === null ? 'not counted' : number(recovered)),
+    },
   ]);
   return card('Gaps', scrolling(rows), describeGapCount(status));
 }

@@ -1,9 +1,10 @@
 import { MINUTE, SECOND, tweets } from '@amba/common';
 import { SourceError, type Intake, type Lease } from '@amba/ports';
-import type { AccountRule } from '@amba/rules';
+import { updateHistory, type AccountRule, type RuleBook, type RuleRecord } from '@amba/rules';
 import { BUDGET_SPENT, budgetLeft, type Budget, type Received } from '@amba/spending';
 import { isSearched, type Gap, type GapQuery, type GapSearch } from './gap.ts';
 import { earliestStart, planSearch, windowEnd, type GapSettings } from './plan.ts';
+import { newTweets, type FoundTweet } from './recovered.ts';
 
 /** Search allows 450 requests in 15 minutes. */
 const REQUEST_SPACING_MS = 2 * SECOND;
@@ -16,7 +17,8 @@ export interface SearchRequest extends GapQuery {
 }
 
 /** Tweets in the shape of stream lines, or why this one query cannot be searched. */
-export type SearchPage = { lines: Buffer[]; nextToken?: string } | { refused: string };
+export type SearchPage =
+  { lines: Buffer[]; found: FoundTweet[]; nextToken?: string } | { refused: string };
 
 /** A source's search. Each call fails with a SourceError. */
 export interface Searcher {
@@ -30,9 +32,12 @@ export interface GapStore {
   leaseOf(gapId: number): Lease;
   readGaps(ids: number[]): Promise<Gap[]>;
   saveGap(gap: Gap): Promise<void>;
+  readRuleBook(): Promise<RuleBook>;
+  /** Those of these tweets that some output remembers having had. */
+  readRemembered(ids: string[]): Promise<string[]>;
   readReceived(): Promise<Received>;
   append(intake: Intake): Promise<unknown>;
-  waitForRoom(onWait: () => Promise<void>, signal: AbortSignal): Promise<void>;
+  waitForRoom(onWait: () => Promise<void>, signal: AbortSignal, work: 'missed'): Promise<void>;
 }
 
 export interface Filler {
@@ -44,6 +49,37 @@ export interface Filler {
   pause(durationMs: number, gap: Gap): Promise<void>;
 }
 
+/** What one call of `fillGap` works with. */
+interface Job {
+  gap: Gap;
+  mostTweets: number;
+  /** The search that the user has been shown. */
+  shown?: GapSearch;
+  /** The new tweets so far, since several queries can find the same one. */
+  counted: Set<string>;
+}
+
+/** The rules' history, with what has changed on the account since the fetcher last looked. */
+export async function currentHistory({ store, searcher }: Filler): Promise<RuleRecord[]> {
+  return updateHistory(await store.readRuleBook(), await searcher.listRules(), store.now());
+}
+
+/** The search that `fillGap` would go on with, or begin. */
+export async function nextSearch(
+  filler: Filler,
+  gap: Gap,
+  history: RuleRecord[],
+): Promise<GapSearch> {
+  const { store, settings } = filler;
+  if (isInReach(gap.search, store.now())) return gap.search!;
+  const [previous] = await store.readGaps([gap.id - 1]);
+  return planSearch(gap, history, settings, store.now(), previous);
+}
+
+function isInReach(search: GapSearch | undefined, now: number): boolean {
+  return search !== undefined && search.fromAt >= earliestStart(now);
+}
+
 /**
  * Searches a gap until it is done or `mostTweets` have been found for it in all. Progress is saved
  * after each page. Resolves with nothing if someone else is filling it.
@@ -52,6 +88,7 @@ export async function fillGap(
   filler: Filler,
   gapId: number,
   mostTweets: number,
+  shown?: GapSearch,
 ): Promise<Gap | undefined> {
   const { store, settings, signal } = filler;
   const lease = store.leaseOf(gapId);
@@ -60,10 +97,11 @@ export async function fillGap(
     const [gap] = await store.readGaps([gapId]);
     if (!gap) return undefined;
     gap.left = undefined;
+    const job = { gap, mostTweets, shown, counted: new Set<string>() };
     while (!isSearched(gap) && gap.left === undefined) {
-      await store.waitForRoom(() => filler.pause(0, gap), signal);
+      await store.waitForRoom(() => filler.pause(0, gap), signal, 'missed');
       if (signal.aborted || !(await lease.hold())) return undefined;
-      const waitMs = await step(filler, gap, mostTweets);
+      const waitMs = await step(filler, job);
       await store.saveGap(gap);
       await filler.pause(Math.max(waitMs, REQUEST_SPACING_MS * settings.x.timeScale), gap);
     }
@@ -74,15 +112,16 @@ export async function fillGap(
 }
 
 /** Takes the gap one request further, and returns how long the source wants us to wait. */
-async function step(filler: Filler, gap: Gap, mostTweets: number): Promise<number> {
-  const { store, settings, searcher } = filler;
+async function step(filler: Filler, job: Job): Promise<number> {
+  const { store, settings } = filler;
+  const { gap, shown } = job;
   gap.setback = undefined;
   try {
-    if (gap.search && gap.search.fromAt >= earliestStart(store.now())) {
-      await searchOnePage(filler, gap, gap.search, mostTweets);
-    } else {
-      const [previous] = await store.readGaps([gap.id - 1]);
-      const search = planSearch(gap, await searcher.listRules(), settings, store.now(), previous);
+    if (isInReach(gap.search, store.now())) await searchOnePage(filler, job);
+    else {
+      const search = isInReach(shown, store.now())
+        ? shown!
+        : await nextSearch(filler, gap, await currentHistory(filler));
       if (search.fromAt < windowEnd(gap, settings)) gap.search = search;
       else gap.left = 'it was not searched in time';
     }
@@ -104,10 +143,9 @@ async function step(filler: Filler, gap: Gap, mostTweets: number): Promise<numbe
 
 async function searchOnePage(
   { store, settings, searcher }: Filler,
-  gap: Gap,
-  search: GapSearch,
-  mostTweets: number,
+  { gap, mostTweets, counted }: Job,
 ): Promise<void> {
+  const search = gap.search!;
   const affordable = budgetLeft(settings.budget, await store.readReceived());
   const allowed = Math.min(mostTweets - search.found, affordable, PAGE_TWEETS.most);
   if (allowed < PAGE_TWEETS.least) {
@@ -117,18 +155,22 @@ async function searchOnePage(
   }
   const query = search.remaining[0]!;
   const window = { fromAt: search.fromAt, untilAt: windowEnd(gap, settings) };
-  const page = await searcher.search({ ...query, ...window, mostTweets: allowed });
+  const page = await searcher.search({ ...window, ...query, mostTweets: allowed });
   if ('refused' in page) {
     // One query that search will not take must not keep the other rules from being searched.
     search.missed.push(`${query.query.slice(0, 60)}: ${page.refused}`);
     search.remaining.shift();
     return;
   }
-  const { lines, nextToken } = page;
+  const { lines, found, nextToken } = page;
+  const remembered = await store.readRemembered(found.map(({ id }) => id));
   const arrivals = [{ lines, origin: 'search' as const, receivedAt: store.now() }];
   await store.append({ arrivals, paid: lines.length });
   search.pages += 1;
   search.found += lines.length;
+  const fresh = newTweets(gap, found, remembered).filter(({ id }) => !counted.has(id));
+  for (const { id } of fresh) counted.add(id);
+  if (search.recovered !== undefined) search.recovered += fresh.length;
   query.nextToken = nextToken;
   if (!nextToken) search.remaining.shift();
 }

@@ -1,7 +1,7 @@
 import { DAY, HOUR } from '@amba/common';
 import { parseConfig } from '@amba/config';
 import { expect, it } from 'vitest';
-import { planSearch, reasonToLeave, searchableAt, windowEnd } from './index.ts';
+import { newTweets, planSearch, reasonToLeave, searchableAt, windowEnd } from './index.ts';
 
 const config = parseConfig({ variables: {}, settings: {}, origin: '', baseDir: '/' });
 const NOW = Date.UTC(2027, 0, 20);
@@ -35,8 +35,8 @@ it.each([
 it('splits long rules, keeps their tags, and says what it cannot search', () => {
   const words = Array.from({ length: 90 }, (_, index) => `word${index}`);
   const rules = [
-    { id: '1', tag: 'long', value: words.join(' OR ') },
-    { id: '2', tag: 'people', value: 'bio:chemist' },
+    { id: '1', fromAt: 0, tag: 'long', value: words.join(' OR ') },
+    { id: '2', fromAt: 0, tag: 'people', value: 'bio:chemist' },
   ];
   const { remaining, missed } = planSearch(gap, rules, config, NOW);
   expect(remaining.map(({ rule }) => rule.tag)).toEqual(['long', 'long']);
@@ -47,10 +47,52 @@ it('splits long rules, keeps their tags, and says what it cannot search', () => 
 it('does not claim a start that search no longer reaches', () => {
   const search = planSearch(
     { ...gap, startAt: NOW - 9 * DAY },
-    [{ id: '1', value: 'a' }],
+    [{ id: '1', fromAt: 0, value: 'a' }],
     config,
     NOW,
   );
   expect(search.fromAt).toBeGreaterThan(NOW - 7 * DAY);
   expect(search.missed).toEqual(['its start is too old to search']);
+});
+
+const ago = (seconds) => NOW - seconds * 1000;
+const during = (value, from, until) => ({
+  id: value,
+  value,
+  fromAt: ago(from),
+  untilAt: until && ago(until),
+});
+
+it('searches each rule for the time that it was in force', () => {
+  const history = [
+    during('earlier', 900, 200),
+    during('always', 900),
+    during('replaced', 900, 40.5),
+    during('replacing', 41.5),
+    during('later', 0),
+  ];
+  const { remaining, missed } = planSearch(gap, history, config, NOW);
+  expect(remaining.map(({ query, fromAt, untilAt }) => [query, fromAt, untilAt])).toEqual([
+    ['always', undefined, undefined],
+    ['replaced', undefined, ago(40)],
+    ['replacing', ago(42), undefined],
+  ]);
+  expect(missed).toEqual([]);
+});
+
+it('says so when the history begins after the gap', () => {
+  const { remaining, missed } = planSearch(
+    gap,
+    [during('first', -60), during('second', -600)],
+    config,
+    NOW,
+  );
+  expect(remaining).toEqual([{ query: 'first', rule: { id: 'first' } }]);
+  expect(missed).toEqual([expect.stringContaining('not on record')]);
+});
+
+it("counts by the outputs' memory, and by the gap's time where they remember nothing", () => {
+  const page = [140, 92, 50, -2].map((seconds) => ({ id: `${seconds}`, postedAt: ago(seconds) }));
+  expect(newTweets(gap, page, ['140', '-2'])).toEqual([page[1], page[2]]);
+  expect(newTweets(gap, page, [])).toEqual([page[2]]);
 });

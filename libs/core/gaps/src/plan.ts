@@ -1,5 +1,5 @@
 import { duration, MINUTE, SECOND } from '@amba/common';
-import { plainTag, searchQueries, type AccountRule } from '@amba/rules';
+import { ruleName, searchQueries, type RuleRecord } from '@amba/rules';
 import { isSearched, SEARCH_REACH_MS, type Gap, type GapSearch } from './gap.ts';
 
 export interface GapSettings {
@@ -12,6 +12,8 @@ const END_MARGIN_MS = 5 * SECOND;
 /** Search refuses the last 10 s, and by default leaves out the last 30. */
 const INDEX_DELAY_MS = 30 * SECOND;
 
+const wholeSecond = (at: number, round = Math.floor): number => round(at / SECOND) * SECOND;
+
 /** Why a gap is not searched unasked, if there is a reason. */
 export function reasonToLeave(gap: Gap, { gaps }: GapSettings): string | undefined {
   if (!gaps.autoFill) return 'gaps.autoFill is off';
@@ -22,7 +24,7 @@ export function reasonToLeave(gap: Gap, { gaps }: GapSettings): string | undefin
 
 /** Where the searched window ends. Search takes whole seconds. */
 export function windowEnd(gap: Gap, { x }: GapSettings): number {
-  return Math.ceil((gap.endAt + END_MARGIN_MS * x.timeScale) / SECOND) * SECOND;
+  return wholeSecond(gap.endAt + END_MARGIN_MS * x.timeScale, Math.ceil);
 }
 
 export function searchableAt(gap: Gap, settings: GapSettings): number {
@@ -40,15 +42,31 @@ export function earliestStart(now: number): number {
  */
 function wantedStart(gap: Gap, previous: Gap | undefined, settings: GapSettings): number {
   const earlyAt = gap.startAt - settings.gaps.overlap;
-  const searched = previous?.search?.pages && isSearched(previous);
+  const searched = previous?.search?.pages && isSearched(previous) && !previous.rules;
   if (!searched || previous.startAt > gap.startAt) return earlyAt;
   return Math.max(earlyAt, Math.min(windowEnd(previous, settings), gap.startAt));
 }
 
-/** The searches that stand in for the stream. */
+/**
+ * The rules of the gap's time. If the history begins too late to tell, those that it begins with
+ * stand in for the time before it, since searching for nothing would be worse.
+ */
+function rulesOf(gap: Gap, history: RuleRecord[], fromAt: number, missed: string[]): RuleRecord[] {
+  if (gap.rules) return gap.rules.map((rule) => ({ ...rule, fromAt }));
+  const firstAt = history.reduce((first, rule) => Math.min(first, rule.fromAt), Infinity);
+  const isTooLate = history.length > 0 && firstAt > gap.startAt;
+  if (isTooLate) missed.push('its rules are not on record, so the earliest known ones were used');
+  const rules = history
+    .map((rule) => (isTooLate && rule.fromAt < firstAt + SECOND ? { ...rule, fromAt } : rule))
+    .filter((rule) => rule.fromAt < gap.endAt && (rule.untilAt ?? Infinity) > fromAt);
+  if (rules.length === 0) missed.push('the account had no rules to search for');
+  return rules;
+}
+
+/** The searches that stand in for the stream: each rule, for as long as it was in force. */
 export function planSearch(
   gap: Gap,
-  rules: AccountRule[],
+  history: RuleRecord[],
   settings: GapSettings,
   now: number,
   previous?: Gap,
@@ -57,17 +75,25 @@ export function planSearch(
   // Paging takes time, so a window at the edge of search's reach keeps some distance from it.
   const reachAt = earliestStart(now) + 30 * MINUTE;
   const search: GapSearch = {
-    fromAt: Math.floor(Math.max(wantedAt, reachAt) / SECOND) * SECOND,
+    fromAt: wholeSecond(Math.max(wantedAt, reachAt)),
     remaining: [],
     pages: 0,
     found: gap.search?.found ?? 0,
+    recovered: gap.search?.found ? gap.search.recovered : 0,
     missed: wantedAt < reachAt ? ['its start is too old to search'] : [],
   };
-  if (rules.length === 0) search.missed.push('the account has no rules to search for');
-  for (const { id, tag, value } of rules) {
+  const endAt = windowEnd(gap, settings);
+  for (const rule of rulesOf(gap, history, search.fromAt, search.missed)) {
+    const { id, tag, value, fromAt } = rule;
+    // X's clock is known only to the second, and search refuses a window that ends before it starts.
+    const untilAt = Math.max(fromAt, rule.untilAt ?? endAt);
+    const window = {
+      ...(fromAt > search.fromAt && { fromAt: wholeSecond(fromAt) }),
+      ...(untilAt < endAt && { untilAt: wholeSecond(untilAt + 1, Math.ceil) }),
+    };
     const { queries, unsearchable } = searchQueries(value, settings.x.searchLength);
-    search.remaining.push(...queries.map((query) => ({ query, rule: { id, tag } })));
-    const name = tag ? plainTag(tag) : id;
+    search.remaining.push(...queries.map((query) => ({ query, rule: { id, tag }, ...window })));
+    const name = ruleName(rule);
     search.missed.push(
       ...unsearchable.map((part) => `rule ${name} cannot be searched for ${part}`),
     );

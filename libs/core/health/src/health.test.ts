@@ -328,11 +328,11 @@ describe('a gap', () => {
   it.each([
     [{}, 'waiting', true, 'to be searched'],
     [{ backfilled: true }, 'filled', false, 'backfill'],
-    [{ search }, 'filled', false, 'can omit retweets'],
-    [{ search: { ...search, missed: ['bio:x'] } }, 'partly filled', false, 'bio:x'],
+    [{ search }, 'searched', false, 'can omit retweets'],
+    [{ search: { ...search, missed: ['bio:x'] } }, 'partly searched', false, 'bio:x'],
     [{ search: { ...search, pages: 0, missed: ['bio:x'] } }, 'lost', false, 'bio:x'],
-    [{ search: unfinished, left: 'the limit' }, 'partly filled', true, 'the limit'],
-    [{ left: 'too long' }, 'lost', true, 'until 2027-01-26T23:00:00Z'],
+    [{ search: unfinished, left: 'the limit' }, 'partly searched', true, 'the limit'],
+    [{ left: 'too long' }, 'not searched', true, 'until 2027-01-26T23:00:00Z'],
     [{ endAt: NOW - 8 * DAY }, 'lost', false, 'too old'],
   ])('with %j is %s', (change, state, fillable, why) => {
     const view = viewGap({ id: 1, startAt: NOW - HOUR, endAt: NOW, cause: '', ...change }, NOW);

@@ -1,4 +1,5 @@
 import type { Trouble } from '@amba/ports';
+import type { RulesReport } from '@amba/rules';
 import type { Disk } from './disk.ts';
 
 export const ROLES = ['fetcher', 'parser', 'monitor'] as const;
@@ -65,6 +66,7 @@ export interface Activity {
   holding?: { bytes: number; full: boolean; reason: string };
   /** Configured rules that X would not take. */
   rulesProblem?: string;
+  rules?: RulesReport;
   outputs?: Record<string, OutputReport>;
   /** Why the monitor cannot read X's usage, or send its alerts. */
   usageProblem?: string;

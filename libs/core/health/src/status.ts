@@ -14,6 +14,7 @@ import { dataProblems, outputProblems, redisProblems } from './pipeline-problems
 import type { Policy } from './policy.ts';
 import type { Problem } from './problem.ts';
 import { pointsOf, rateSince } from './rates.ts';
+import { ruleProblems } from './rule-problems.ts';
 import type { Observation, OutputState, Snapshot } from './snapshot.ts';
 import { budgetProblems, usageProblems } from './spending-problems.ts';
 import { handoverProblems, workerProblems } from './worker-problems.ts';
@@ -97,6 +98,7 @@ export function statusOf(
     ...handoverProblems(workers, alive),
     ...outputs.flatMap((output) => outputProblems(output, heartbeats, policy, at)),
     ...redisProblems(server, heartbeats, policy),
+    ...heartbeats.flatMap((heartbeat) => ruleProblems(heartbeat, at)),
     ...dataProblems(snapshot),
     ...heartbeats.flatMap(({ disk }) => diskProblems(disk)),
     ...usageProblems(currentUsage, policy, at),
@@ -173,5 +175,17 @@ export function openGap({ coverage }: Pick<Snapshot, 'coverage'>, verdicts: Verd
   const cause = coverage.cause ?? 'the fetcher is not running';
   const why = 'there is no connection yet';
   const startAt = coverage.until;
-  return [{ id: null, startAt, endAt: null, cause, state: 'open', why, found: 0, fillable: false }];
+  return [
+    {
+      id: null,
+      startAt,
+      endAt: null,
+      cause,
+      state: 'open',
+      why,
+      found: 0,
+      recovered: 0,
+      fillable: false,
+    },
+  ];
 }

@@ -1,4 +1,5 @@
 export * from './definitions.ts';
+export * from './history.ts';
 export * from './operators.ts';
 export * from './ownership.ts';
 export * from './pack.ts';
@@ -6,3 +7,4 @@ export * from './plan.ts';
 export * from './presets.ts';
 export * from './search.ts';
 export * from './syntax.ts';
+export * from './tags.ts';

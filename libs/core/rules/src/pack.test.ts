@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { isOurs, packRules, parseRule, plainTag, presetDomains, termsOf } from './index.ts';
+import { hasOurPrefix, packRules, parseRule, plainTag, presetDomains, termsOf } from './index.ts';
 
 const limits = { ruleLength: 1024, ruleCount: 1000 };
 const termsIn = (rules) => rules.flatMap((rule) => termsOf(parseRule(rule.value)));
@@ -9,7 +9,7 @@ describe('packRules', () => {
   it('puts every publisher in exactly one of three rules', () => {
     const rules = packRules([{ preset: 'publishers' }], limits);
     expect(rules.map((rule) => plainTag(rule.tag))).toEqual(Array(3).fill('publishers'));
-    expect(rules.every(isOurs)).toBe(true);
+    expect(rules.every(hasOurPrefix)).toBe(true);
     expect(termsIn(rules).map((term) => term.value)).toEqual(presetDomains.publishers);
     expect(presetDomains.publishers).toContain('doi.org');
   });

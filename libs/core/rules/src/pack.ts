@@ -30,12 +30,16 @@ export function packRules(definitions: readonly RuleDefinition[], limits: RuleLi
   return rules.map(({ value, tag }) => ({ value, tag: ownTag(tag) }));
 }
 
+export function definedTag(definition: RuleDefinition): string {
+  return 'preset' in definition ? (definition.tag ?? definition.preset) : definition.tag;
+}
+
 function toRules(definition: RuleDefinition, maxLength: number): Rule[] {
+  const tag = definedTag(definition);
   if ('preset' in definition) {
-    const { preset, tag = preset, filter } = definition;
+    const { preset, filter } = definition;
     return toRules({ tag, filter, domains: presetDomains[preset] }, maxLength);
   }
-  const { tag } = definition;
   const values =
     'raw' in definition ? [definition.raw] : packTerms(definition, maxLength - RETAG_ROOM);
   const long = values.find((value) => value.length > maxLength);

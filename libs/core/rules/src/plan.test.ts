@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { isOurs, ownTag, planRules } from './index.ts';
+import { hasOurPrefix, ownTag, planRules as planWith } from './index.ts';
 
 const limits = { ruleLength: 20, ruleCount: 50 };
+const planRules = (...given) => planWith(...given, hasOurPrefix);
 const ours = (value, tag = 't') => ({ value, tag: ownTag(tag) });
 const held = (...rules) => rules.map((rule, index) => ({ ...rule, id: String(index) }));
 
@@ -14,6 +15,16 @@ describe('planRules', () => {
       keep: [account[0]],
       remove: [account[1]],
       foreign: [account[2], account[3]],
+    });
+  });
+
+  it("shares another pipeline's equal rule, and deletes none of its rules", () => {
+    const account = held(ours('a'), ours('b', 'theirs'), ours('c'));
+    expect(planWith([ours('a'), ours('b')], account, limits, () => false)).toEqual({
+      add: [ours('(b)')],
+      keep: [account[0]],
+      remove: [],
+      foreign: [account[1], account[2]],
     });
   });
 
@@ -42,11 +53,11 @@ describe('planRules', () => {
       tag: fc.constantFrom(ownTag('x'), ownTag('y'), 'theirs'),
     });
     const accounts = fc.uniqueArray(rule, { selector: (rule) => rule.value });
-    const property = fc.property(fc.array(rule.filter(isOurs)), accounts, (wanted, rules) => {
+    const property = fc.property(fc.array(rule.filter(hasOurPrefix)), accounts, (wanted, rules) => {
       const { add, remove, keep, foreign } = planRules(wanted, held(...rules), limits);
       const values = [...rules, ...add].map((rule) => rule.value);
       expect(new Set(values).size).toBe(values.length);
-      expect(remove.every(isOurs)).toBe(true);
+      expect(remove.every(hasOurPrefix)).toBe(true);
       const after = held(...keep, ...foreign, ...add);
       expect(planRules(wanted, after, limits)).toMatchObject({ add: [], remove: [] });
     });

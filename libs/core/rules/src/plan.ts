@@ -1,5 +1,5 @@
 import { UserError } from '@amba/common';
-import { isOurs, plainTag } from './ownership.ts';
+import { hasOurPrefix, plainTag } from './ownership.ts';
 import type { Rule, RuleLimits } from './pack.ts';
 
 export interface AccountRule {
@@ -8,12 +8,15 @@ export interface AccountRule {
   readonly tag?: string;
 }
 
+/** The rules cannot be put into effect as they are, however often it is tried. */
+export class RuleError extends UserError {}
+
 /** Add first, and remove only once every addition was accepted: then no tweet goes unmatched. */
 export interface RulePlan {
   readonly add: Rule[];
   readonly remove: AccountRule[];
   readonly keep: AccountRule[];
-  /** Rules that we did not create. They are never changed. */
+  /** Rules that this pipeline neither added nor wants. They are never changed. */
   readonly foreign: AccountRule[];
 }
 
@@ -25,10 +28,11 @@ export function planRules(
   wanted: readonly Rule[],
   account: readonly AccountRule[],
   limits: RuleLimits,
+  mayDelete: (rule: AccountRule) => boolean,
 ): RulePlan {
-  const foreign = account.filter((rule) => !isOurs(rule));
-  const ours = new Map(account.filter(isOurs).map((rule) => [identity(rule), rule]));
-  const covered = new Set(foreign.map(({ value }) => unwrap(value)));
+  const unprefixed = account.filter((rule) => !hasOurPrefix(rule));
+  const ours = new Map(account.filter(hasOurPrefix).map((rule) => [identity(rule), rule]));
+  const covered = new Set(unprefixed.map(({ value }) => unwrap(value)));
   const taken = new Set(account.map(({ value }) => value));
   const keep = new Set<AccountRule>();
   const add: Rule[] = [];
@@ -38,20 +42,23 @@ export function planRules(
     else if (!covered.has(unwrap(rule.value))) add.push(claim(rule, taken, limits.ruleLength));
   }
   if (add.length > 0 && account.length + add.length > limits.ruleCount) {
-    throw new UserError(
+    throw new RuleError(
       `The account has ${account.length} of its ${limits.ruleCount} rules, and ${add.length} must be ` +
         'added before any is deleted. Delete rules that you no longer need, or change fewer at once.',
     );
   }
-  const remove = account.filter((rule) => isOurs(rule) && !keep.has(rule));
+  const unwanted = account.filter((rule) => !keep.has(rule));
+  const remove = unwanted.filter(mayDelete);
+  const foreign = unwanted.filter((rule) => !mayDelete(rule));
   return { add, remove, keep: [...keep], foreign };
 }
 
-function identity({ tag, value }: Rule | AccountRule): string {
+/** Equal for two rules that match the same tweets under the same tag. */
+export function identity({ tag, value }: Rule | AccountRule): string {
   return JSON.stringify([tag, unwrap(value)]);
 }
 
-function unwrap(value: string): string {
+export function unwrap(value: string): string {
   return value.startsWith('(') && value.endsWith(')') ? unwrap(value.slice(1, -1)) : value;
 }
 
@@ -59,7 +66,7 @@ function unwrap(value: string): string {
 function claim({ value, tag }: Rule, taken: Set<string>, maxLength: number): Rule {
   while (taken.has(value)) value = `(${value})`;
   if (value.length > maxLength) {
-    throw new UserError(
+    throw new RuleError(
       `The rule tagged "${plainTag(tag)}" exists under another tag and is too long to hold both. ` +
         'Shorten it, or apply the configuration once without it.',
     );

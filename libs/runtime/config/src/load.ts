@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { describeError, UserError } from '@amba/common';
+import { definedTag, ruleDefinitionsSchema } from '@amba/rules';
 import { parse as parseDotenv } from 'dotenv';
 import { parse as parseYaml } from 'yaml';
 import { parseConfig, type Config } from './config.ts';
@@ -16,16 +17,22 @@ export function loadConfig(overrides: object = {}, environment: Variables = proc
   const variables = { ...withFiles(dotenv), ...withFiles(environment) };
   // Under its other common spelling the file would be ignored in silence.
   const file = variables.AMBA_CONFIG ?? [DEFAULT_FILE, 'amba-twitter.yml'].find(existsSync);
-  return parseConfig({
+  const settings = file === undefined ? {} : readSettings(file);
+  const config = parseConfig({
     variables: {
       HTTPS_PROXY: variables.https_proxy,
       NO_PROXY: variables.no_proxy,
       ...variables,
     },
-    settings: { ...(file === undefined ? {} : readSettings(file)), ...overrides },
+    settings: { ...settings, ...overrides },
     origin: file ?? '',
     baseDir: dirname(resolve(file ?? DEFAULT_FILE)),
   });
+  // The file's outputs may go on naming the file's rules while flags stand in for those.
+  const replaced = 'rules' in overrides && 'rules' in settings ? settings.rules : [];
+  const tags =
+    ruleDefinitionsSchema.safeParse(replaced, { jitless: true }).data?.map(definedTag) ?? [];
+  return { ...config, otherTags: [...config.otherTags, ...tags] };
 }
 
 /** Drops empty variables, as compose passes for unset ones, and reads each NAME_FILE into NAME. */

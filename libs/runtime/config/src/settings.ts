@@ -30,6 +30,7 @@ const outputs = z
 /** The contents of amba-twitter.yaml. Durations come out as milliseconds and sizes as bytes. */
 export const settingsSchema = section({
   rules: z.preprocess((value) => value ?? [], ruleDefinitionsSchema),
+  otherTags: z.preprocess((value) => value ?? [], names),
   fields,
   outputs: z.preprocess((value) => value ?? { events: { kafka: {} } }, outputs),
   collection: collectionSchema,

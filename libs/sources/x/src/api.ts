@@ -2,7 +2,7 @@ import { isoSeconds, SECOND } from '@amba/common';
 import type { Searcher, SearchPage, SearchRequest } from '@amba/gaps';
 import type { AccountRule, Rule } from '@amba/rules';
 import type { UsageReading } from '@amba/spending';
-import { splitRecord } from '@amba/tweets';
+import { createdAt, splitRecord, type Tweet } from '@amba/tweets';
 import type { TwitterApiv2 } from 'twitter-api-v2';
 import * as z from 'zod';
 import { XError } from './failures.ts';
@@ -18,6 +18,9 @@ const paged = z.looseObject({ meta: z.object({ next_token: z.string().optional()
 const text = z.string().optional();
 const rule = z.object({ id: z.string(), value: z.string(), tag: text.catch(undefined) });
 const ruleList = paged.extend({ data: z.array(rule).default([]) });
+const searchPage = paged.extend({
+  data: z.array(z.looseObject({ id: z.string().regex(/^\d+$/) })).default([]),
+});
 const ruleError = z.object({
   value: text,
   title: text,
@@ -90,10 +93,13 @@ export class XApi implements Searcher {
       });
       // Search names no rule and shares its includes, so each tweet is made into a stream line.
       const split = splitRecord(page);
-      const lines = (split.kind === 'messages' ? split.messages : []).map((message) =>
+      const messages = split.kind === 'messages' ? split.messages : [];
+      const lines = messages.map((message) =>
         Buffer.from(JSON.stringify({ ...message, matching_rules: [request.rule] })),
       );
-      return { lines, nextToken: page.meta.next_token };
+      // An id holds the time to the millisecond, and `created_at` only to the second.
+      const found = page.data.map(({ id }) => ({ id, postedAt: createdAt({ id } as Tweet) }));
+      return { lines, found, nextToken: page.meta.next_token };
     } catch (error) {
       if (!(error instanceof XError) || !error.parameters.includes('query')) throw error;
       return { refused: error.message };
@@ -104,9 +110,9 @@ export class XApi implements Searcher {
    * X's guides give search the "tweet" names, and its specification the "post" names. The first
    * are tried first, since only they can ask for all that the stream sends.
    */
-  private async searchInEitherSpelling(search: Arguments): Promise<z.output<typeof paged>> {
-    const ask = (fields: Query): Promise<z.output<typeof paged>> =>
-      this.get(paged, 'tweets/search/recent', { ...fields, ...search });
+  private async searchInEitherSpelling(search: Arguments): Promise<z.output<typeof searchPage>> {
+    const ask = (fields: Query): Promise<z.output<typeof searchPage>> =>
+      this.get(searchPage, 'tweets/search/recent', { ...fields, ...search });
     const [usual, other] = this.spellings;
     try {
       return await ask(usual);

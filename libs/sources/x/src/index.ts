@@ -1,3 +1,4 @@
+export * from './added-rules.ts';
 export { REQUEST_DEADLINE_MS, XApi } from './api.ts';
 export { timeAtX } from './clock.ts';
 export { XError } from './failures.ts';

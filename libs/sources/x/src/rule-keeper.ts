@@ -1,75 +1,120 @@
-import { SECOND, UserError } from '@amba/common';
+import { MINUTE, SECOND, UserError } from '@amba/common';
+import type { Gap } from '@amba/gaps';
 import type { Log, RuleKeeper, Trouble } from '@amba/ports';
-import type { XApi } from './api.ts';
+import { inForce, reportOn, RuleError, type RulesReport } from '@amba/rules';
+import { timeAtX } from './clock.ts';
 import { XError } from './failures.ts';
-import { applyPlan, planFor } from './rules.ts';
+import type { AccountRules } from './rules.ts';
 
-const RETRY_MS = 15 * SECOND;
+/** X allows 450 listings and 100 changes in 15 minutes. A round makes at most 4 and 2. */
+const LOOK_EVERY_MS = MINUTE;
+const HURRIED_MS = 15 * SECOND;
+/** X says that a new rule usually matches within this time. */
+const TAKES_EFFECT_MS = 20 * SECOND;
 const FAILURES_BEFORE_ALARM = 3;
 
-/** Applies the configured rules. A failure here never keeps the stream from being opened. */
+interface KeeperPorts {
+  account: AccountRules;
+  addGap(gap: Omit<Gap, 'id'>): Promise<void>;
+  log: Log;
+}
+
+/**
+ * Applies the configured rules once, and then watches the account. A failure here never keeps the
+ * stream from being opened.
+ */
 export class XRuleKeeper implements RuleKeeper {
   obstacle: Trouble | undefined;
+  report: RulesReport | undefined;
   private failure: { message: string; refused: boolean; times: number } | undefined;
   private dueAt = 0;
+  /** When the applied rules were last seen whole. Absent until they have been applied. */
+  private wholeAt: number | undefined;
+  private gainedRules = false;
 
-  constructor(
-    private readonly api: XApi,
-    private readonly log: Log,
-  ) {}
+  constructor(private readonly ports: KeeperPorts) {}
 
   /** An outage of all of X has its own alarm. */
   problem(streaming: boolean): string | undefined {
     const { failure } = this;
-    if (!failure || this.api.settings.rules.length === 0) return undefined;
+    if (!failure || this.ports.account.api.settings.rules.length === 0) return undefined;
     const lasting = failure.refused || (streaming && failure.times >= FAILURES_BEFORE_ALARM);
     return lasting ? failure.message : undefined;
   }
 
   checkAgain(): void {
-    this.dueAt = 0;
+    if (this.dueAt !== Infinity) this.dueAt = 0;
   }
 
   async sync(): Promise<boolean> {
-    if (performance.now() < this.dueAt) return false;
-    this.dueAt = Infinity;
+    if (performance.now() >= this.dueAt) {
+      const urgent = this.dueAt === 0;
+      this.dueAt = Infinity;
+      const round = this.round();
+      // A routine look must not hold up a reconnection.
+      if (urgent) await round;
+    }
+    const gained = this.gainedRules;
+    this.gainedRules = false;
+    return gained;
+  }
+
+  private async round(): Promise<void> {
+    const { api, store } = this.ports.account;
+    let waitMs = LOOK_EVERY_MS;
     try {
-      return await (this.api.settings.rules.length > 0 ? this.apply() : this.lookForRules());
+      await (this.wholeAt === undefined ? this.apply() : this.restore(this.wholeAt));
+      [this.wholeAt, this.failure] = [timeAtX(), undefined];
+      const book = await store.read();
+      const hasNone = inForce(book.history).length === 0;
+      this.gainedRules ||= this.obstacle !== undefined && !hasNone;
+      this.obstacle = hasNone ? new XError('no-rules').trouble : undefined;
+      this.report = reportOn(book);
+      if (hasNone) waitMs = HURRIED_MS;
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
-      if (this.api.signal?.aborted) return false;
-      this.log.error({ cause: error.message }, 'cannot check or apply the rules');
+      if (api.signal?.aborted) return;
+      this.ports.log.error({ cause: error.message }, 'cannot check or apply the rules');
       this.obstacle = undefined;
-      // What X has refused once it would refuse again; an outage passes.
-      const refused = !(error instanceof XError) || error.kind === 'invalid-request';
-      this.failure = { message: error.message, refused, times: (this.failure?.times ?? 0) + 1 };
-      if (!refused) this.retryIn(4 * RETRY_MS);
-      return false;
+      if (error instanceof XError || error instanceof RuleError) this.noteFailure(error);
+      else waitMs = HURRIED_MS;
     }
+    this.dueAt = performance.now() + waitMs * api.settings.timeScale;
   }
 
-  private async apply(): Promise<boolean> {
-    const plan = await planFor(this.api);
-    await applyPlan(this.api, plan);
-    this.failure = undefined;
-    const { add, remove, keep, foreign } = plan;
+  private async apply(): Promise<void> {
+    const { account, log } = this.ports;
+    const { add, remove, keep, foreign } = await account.apply();
+    this.gainedRules ||= add.length > 0;
+    if (account.api.settings.rules.length === 0) return;
     const deleted = remove.map(({ value }) => value);
-    this.log.info({ added: add.length, kept: keep.length, deleted }, 'rules are as configured');
+    log.info({ added: add.length, kept: keep.length, deleted }, 'rules are as configured');
     const count = foreign.length;
-    if (count > 0)
-      this.log.warn({ count }, 'other rules on the account also match, and are billed');
-    return add.length > 0;
+    if (count > 0) log.warn({ count }, 'other rules on the account also match, and are billed');
   }
 
-  private async lookForRules(): Promise<boolean> {
-    const hadNone = this.obstacle !== undefined;
-    const hasNone = (await this.api.listRules()).length === 0;
-    this.obstacle = hasNone ? new XError('no-rules').trouble : undefined;
-    if (hasNone) this.retryIn(RETRY_MS);
-    return hadNone && !hasNone;
+  /** The stream stays open while a rule is missing, so nothing else would record that gap. */
+  private async restore(wholeAt: number): Promise<void> {
+    const { account, log } = this.ports;
+    const rules = await account.restore();
+    if (rules.length === 0) return;
+    this.gainedRules = true;
+    log.warn({ rules }, 'put back rules that someone else had deleted');
+    const endAt = Math.round(timeAtX() + TAKES_EFFECT_MS * account.api.settings.timeScale);
+    await this.ports.addGap({
+      startAt: wholeAt,
+      endAt,
+      cause: 'someone else deleted rules',
+      rules,
+    });
   }
 
-  private retryIn(waitMs: number): void {
-    this.dueAt = performance.now() + waitMs * this.api.settings.timeScale;
+  private noteFailure(error: XError | RuleError): void {
+    // What X has refused once it would refuse again; an outage passes.
+    const refused = !(error instanceof XError) || error.kind === 'invalid-request';
+    const { message } = error;
+    const cause =
+      this.wholeAt === undefined ? message : `They cannot be checked or put back: ${message}`;
+    this.failure = { message: cause, refused, times: (this.failure?.times ?? 0) + 1 };
   }
 }
