@@ -7,6 +7,7 @@ export interface WorkerStatus extends Pick<WorkerRecord, 'id' | 'role' | 'host' 
   state: Heartbeat['state'] | Exclude<Verdict['health'], 'well'> | 'silent';
   /** False for `silent`, `stalled`, `down` and `lost`. One that waits for X or an output is well. */
   well: boolean;
+  /** What is wrong. Absent when nothing is. */
   detail?: string;
   /** Unknown until the first heartbeat, and for release 1.0.0. */
   version?: string;
@@ -16,12 +17,6 @@ export interface WorkerStatus extends Pick<WorkerRecord, 'id' | 'role' | 'host' 
   lastByteAt?: number;
   retryAt?: number;
 }
-
-/** For the states whose name does not say enough. */
-const EXPLANATIONS: Partial<Record<WorkerStatus['state'], string>> = {
-  silent: 'its heartbeat is overdue, so it may have ended',
-  standby: 'it takes over when the active one stops',
-};
 
 /**
  * A worker is restarted only after a long silence, but must not look well that long. One that was
@@ -60,7 +55,7 @@ export function workerStatus(verdict: Verdict, snapshot: Snapshot, policy: Polic
     pid,
     state,
     well: isWell(verdict) && !silent,
-    detail: (silent ? undefined : cause) ?? EXPLANATIONS[state],
+    detail: silent ? 'its heartbeat is overdue, so it may have ended' : cause,
     version: heartbeat?.version,
     restarts,
     heartbeatAt: heartbeat?.beatAt,
