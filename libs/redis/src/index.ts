@@ -7,6 +7,7 @@ export { noteCause, readAllGaps, readNewGaps } from './gaps.ts';
 export { declareOutputs } from './groups.ts';
 export * from './leases.ts';
 export * from './look-ahead.ts';
+export * from './members.ts';
 export * from './output-queue.ts';
 export { readReceived } from './received.ts';
 export { waitForRoom } from './room.ts';

@@ -12,6 +12,7 @@ export const KEYS = {
   newGaps: 'amba:gaps:new',
   rules: 'amba:rules',
   outputTags: 'amba:output-tags',
+  members: 'amba:members',
   workers: 'amba:slots',
   heartbeats: 'amba:reports',
   pastRestarts: 'amba:restarts',

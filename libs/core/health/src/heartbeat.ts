@@ -27,6 +27,8 @@ export interface WorkerRecord {
   history: Restart[];
   /** Why this process runs on an earlier configuration. */
   configProblem?: string;
+  /** Its supervisor's key among the pipeline's members, and digests of this process's settings. */
+  settings?: { member: string; sections: Record<string, string>; flags: string };
   /** Why its supervisor's log cannot be written. */
   logProblem?: string;
   beatAt: number;

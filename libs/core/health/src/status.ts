@@ -7,6 +7,7 @@ import {
   type BudgetView,
   type UsageView,
 } from '@amba/spending';
+import { agreementProblems } from './agreement.ts';
 import { collectionProblems } from './collection-problems.ts';
 import { diskProblems } from './disk.ts';
 import type { Heartbeat, WorkerRestart } from './heartbeat.ts';
@@ -94,6 +95,7 @@ export function statusOf(
   const currentUsage = usage && usage.resetAt > at ? usage : undefined;
   const problems = [
     ...workerProblems(snapshot, verdicts, policy),
+    ...agreementProblems(verdicts, policy),
     ...alive.flatMap((verdict) => collectionProblems(snapshot, verdict, policy)),
     ...handoverProblems(workers, alive),
     ...outputs.flatMap((output) => outputProblems(output, heartbeats, policy, at)),

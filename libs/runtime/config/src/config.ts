@@ -7,6 +7,7 @@ import * as z from 'zod';
 import { toDotPath } from 'zod/v4/core';
 import { COMPANIONS, environmentSchema, type Environment } from './environment.ts';
 import type { OutputConfig } from './outputs.ts';
+import type { SettingsSource } from './settings-copy.ts';
 import { settingsSchema, type Settings } from './settings.ts';
 
 /** Everything a worker needs, as plain JSON, so that its supervisor can hand it over. */
@@ -19,6 +20,9 @@ export interface Config extends Omit<Settings, 'kafka'> {
   /** Of the broker that `up` starts. */
   kafkaVersion?: string;
   dataDir: string;
+  /** The pipeline's name, if the user gave it one. */
+  pipeline?: string;
+  source: SettingsSource;
   logLevel: Environment['LOG_LEVEL'];
 }
 
@@ -119,6 +123,9 @@ function assemble(env: Environment, settings: Settings, baseDir: string): Config
     },
     kafkaVersion: env.KAFKA_VERSION,
     dataDir: resolve(env.AMBA_DATA_DIR),
+    pipeline: env.AMBA_PIPELINE,
+    // Only loadConfig knows better.
+    source: { kind: 'absent', flags: {} },
     logLevel: env.LOG_LEVEL,
   };
 }

@@ -72,6 +72,7 @@ export const environmentSchema = z.object({
   ALERT_WEBHOOK_URL: webUrls.default([]),
   ALERT_PING_URL: webUrl.optional(),
   AMBA_CONFIG: text,
+  AMBA_PIPELINE: text,
   AMBA_DATA_DIR: z.string().default('.amba-twitter'),
   AMBA_COLLECTION: text,
   LOG_LEVEL: z

@@ -6,3 +6,4 @@ export * from './load.ts';
 export * from './outputs.ts';
 export * from './required.ts';
 export * from './secrets.ts';
+export * from './settings-copy.ts';

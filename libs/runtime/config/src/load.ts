@@ -1,11 +1,12 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { describeError, UserError } from '@amba/common';
 import { definedTag, ruleDefinitionsSchema } from '@amba/rules';
 import { parse as parseDotenv } from 'dotenv';
 import { parse as parseYaml } from 'yaml';
 import { parseConfig, type Config } from './config.ts';
 import { environmentSchema } from './environment.ts';
+import { NO_SETTINGS, readSettingsCopy, type SettingsSource } from './settings-copy.ts';
 
 type Variables = Record<string, string | undefined>;
 
@@ -15,9 +16,8 @@ const DEFAULT_FILE = 'amba-twitter.yaml';
 export function loadConfig(overrides: object = {}, environment: Variables = process.env): Config {
   const dotenv = existsSync('.env') ? parseDotenv(readText('.env', '.env')) : {};
   const variables = { ...withFiles(dotenv), ...withFiles(environment) };
-  // Under its other common spelling the file would be ignored in silence.
-  const file = variables.AMBA_CONFIG ?? [DEFAULT_FILE, 'amba-twitter.yml'].find(existsSync);
-  const settings = file === undefined ? {} : readSettings(file);
+  const source = { ...findSettings(variables), flags: overrides };
+  const { path, sections: settings = {} } = source.file ?? {};
   const config = parseConfig({
     variables: {
       HTTPS_PROXY: variables.https_proxy,
@@ -25,14 +25,30 @@ export function loadConfig(overrides: object = {}, environment: Variables = proc
       ...variables,
     },
     settings: { ...settings, ...overrides },
-    origin: file ?? '',
-    baseDir: dirname(resolve(file ?? DEFAULT_FILE)),
+    origin: source.chosen ?? basename(path ?? ''),
+    baseDir: dirname(path ?? resolve(DEFAULT_FILE)),
   });
   // The file's outputs may go on naming the file's rules while flags stand in for those.
   const replaced = 'rules' in overrides && 'rules' in settings ? settings.rules : [];
   const tags =
     ruleDefinitionsSchema.safeParse(replaced, { jitless: true }).data?.map(definedTag) ?? [];
-  return { ...config, otherTags: [...config.otherTags, ...tags] };
+  return { ...config, source, otherTags: [...config.otherTags, ...tags] };
+}
+
+/** A file that vanishes would take the budget and the outputs with it, so its last copy stands in. */
+function findSettings({
+  AMBA_CONFIG: chosen,
+  AMBA_DATA_DIR,
+}: Variables): Omit<SettingsSource, 'flags'> {
+  if (chosen === NO_SETTINGS) return { kind: 'declined' };
+  // Under its other common spelling the file would be ignored in silence.
+  const path = chosen ?? [DEFAULT_FILE, 'amba-twitter.yml'].find(existsSync);
+  const sections = path === undefined ? {} : readSettings(path);
+  if (path !== undefined && Object.keys(sections).length > 0) {
+    return { kind: 'file', chosen, file: { path: resolve(path), sections } };
+  }
+  const copy = readSettingsCopy(environmentSchema.shape.AMBA_DATA_DIR.parse(AMBA_DATA_DIR));
+  return { kind: copy ? 'copy' : 'absent', chosen, file: copy };
 }
 
 /** Drops empty variables, as compose passes for unset ones, and reads each NAME_FILE into NAME. */

@@ -18,6 +18,7 @@ const KEPT_HISTORY = 20;
 export interface Surroundings {
   /** The configuration for a process that starts now, and why it is an earlier one if it is. */
   config(): { config: Config; problem?: string };
+  settingsOf(role: Role): WorkerRecord['settings'];
   now(): number;
   onChange(): void;
   log: Logger;
@@ -59,6 +60,7 @@ export class Supervised {
     while (!this.stopped) {
       const { config, problem } = around.config();
       record.configProblem = problem;
+      record.settings = around.settingsOf(record.role);
       const ending = await this.runProcess(config);
       if (this.stopped) return;
       record.pid = null;

@@ -1,4 +1,4 @@
-import type { EventEmitter } from 'node:events';
+import { once, type EventEmitter } from 'node:events';
 import { describeError, SECOND, sleep, withDeadline } from '@amba/common';
 import {
   requireBrokers,
@@ -8,12 +8,20 @@ import {
   type Config,
 } from '@amba/config';
 import type { Role } from '@amba/health';
-import { Connection, forgetWorkers, readSnapshot, sendWorkerRecords } from '@amba/redis';
+import {
+  Connection,
+  forgetWorkers,
+  readSnapshot,
+  RedisError,
+  sendWorkerRecords,
+} from '@amba/redis';
 import { packRules } from '@amba/rules';
 import { checkLog, recurring, type Logger } from '@amba/worker';
+import { Membership, sourceProblem } from './membership.ts';
 import { Supervised, type Surroundings } from './supervised.ts';
 
 const DRAIN_LIMIT_MS = 2 * SECOND;
+const JOIN_EVERY_MS = 200;
 const GOODBYE_LIMIT_MS = 400;
 
 /** How an operator steers a supervisor. */
@@ -43,18 +51,24 @@ export async function supervise(
 ): Promise<void> {
   let config = checkFor(roles, load());
   const redis = new Connection(config);
-  const warn = recurring(log, 'cannot reach Redis for restart orders');
+  const membership = new Membership(roles, config, redis, log);
+  const warn = recurring(log, 'cannot reach Redis');
   const workers: Supervised[] = [];
   let wake = new AbortController();
   const around: Surroundings = {
     log,
     now: redis.now,
     onChange: () => wake.abort(),
+    settingsOf: (role) => membership.settingsOf(role),
     config() {
       try {
         // Orders come through the Redis that we started with, so the workers stay there too.
-        config = { ...checkFor(roles, load()), redis: config.redis };
-        return { config };
+        const loaded = { ...checkFor(roles, load()), redis: config.redis };
+        membership.change(loaded);
+        config = loaded;
+        const problem = sourceProblem(config.source);
+        if (problem) log.error({ cause: problem }, 'keeping the last valid configuration');
+        return { config, problem };
       } catch (error) {
         // A file saved half-edited must not keep a crashed worker from coming back.
         log.error({ cause: describeError(error) }, 'keeping the last valid configuration');
@@ -81,6 +95,7 @@ export async function supervise(
         const records = workers.map(({ record }) => ({ ...record, logProblem }));
         const orders = await sendWorkerRecords(redis, records);
         orders.forEach((order, index) => order && workers[index]?.obey(order));
+        await membership.renew();
       } catch (error) {
         if (!signal.aborted) warn(describeError(error));
       }
@@ -88,12 +103,34 @@ export async function supervise(
     }
   }
 
-  await withDeadline(redis.syncClock(), SECOND, 'Redis').catch(() => undefined);
-  if (!signal.aborted) workers.push(...roles.map((role) => new Supervised(role, around)));
-  void takeOrders();
-  while (!signal.aborted) await sleep(2 ** 30, signal);
-  await stopInOrder(workers, redis);
-  redis.close();
+  const unstarted = [...roles];
+  function start(wanted: (role: Role) => boolean): void {
+    for (const role of signal.aborted ? [] : unstarted.filter(wanted)) {
+      unstarted.splice(unstarted.indexOf(role), 1);
+      workers.push(new Supervised(role, around));
+    }
+  }
+
+  /** Only a monitor starts before Redis has said whose it is, since it must report that silence. */
+  async function join(): Promise<void> {
+    for (; !signal.aborted; await sleep(JOIN_EVERY_MS, signal)) {
+      try {
+        if (await membership.join()) return start(() => true);
+      } catch (error) {
+        if (!(error instanceof RedisError)) throw error;
+        if (!signal.aborted) warn(describeError(error));
+        start((role) => role === 'monitor');
+      }
+    }
+  }
+
+  const stopped = signal.aborted ? Promise.resolve() : once(signal, 'abort');
+  try {
+    await Promise.race([join().then(takeOrders), stopped]);
+  } finally {
+    await stopInOrder(workers, redis);
+    redis.close();
+  }
 }
 
 /** Parsers go last, to deliver what the fetcher has just handed in. What they do not stays in Redis. */
