@@ -1,16 +1,18 @@
-import type { DeadLetter, Entry } from '@amba/ports';
+import { COLLECTION, type DeadLetter, type Entry } from '@amba/ports';
 import { lua, type Argument, type Connection } from './connection.ts';
 import { TRIM } from './groups.ts';
 import { KEYS } from './keys.ts';
 
 /** Lua, with `TRIM`: what the scripts on dead letters share. */
 export const DEAD_LETTERS = `${TRIM}
--- Whether this output, or with '' any output, has acknowledged the entry.
+-- Whether this output, or with '' any output, has acknowledged the entry. The collection is no
+-- such output, since it stores lines without reading them.
 local knownGroups
 local function isFinished(entry, output)
   knownGroups = knownGroups or groups()
   for _, group in ipairs(knownGroups) do
-    if (output == '' or output == group.name) and not earlier(group['last-delivered-id'], entry)
+    local meant = output == group.name or (output == '' and group.name ~= '${COLLECTION}')
+    if meant and not earlier(group['last-delivered-id'], entry)
       and #redis.call('XPENDING', '${KEYS.lines}', group.name, entry, entry, 1) == 0 then
       return true
     end

@@ -110,6 +110,23 @@ describe('the stream', () => {
   });
 });
 
+it('keeps a broken line once, from the first output that reads it', async () => {
+  const names = ['(collection)', 'a', 'b'];
+  await store.declareOutputs(redis, names);
+  await add('{"cut');
+  const counts = [];
+  for (const name of names) {
+    const from = queue(name);
+    const entries = await from.take(1);
+    const [{ id, lines }] = entries;
+    const letter = { id: `${id}.0`, reason: 'cut', receivedAt: 5, line: lines[0] };
+    await settle(from, entries, { deadLetters: name === '(collection)' ? [] : [letter] });
+    counts.push((await store.readSnapshot(redis)).deadLetters);
+    await store.purgeDeadLetters(redis, [letter.id]);
+  }
+  expect(counts).toEqual([0, 1, 0]);
+});
+
 it('replays a dead letter to its own output, also when Redis is full', async () => {
   await store.declareOutputs(redis, ['a']);
   const line = Buffer.from([0xff, 0, 0x7b]);

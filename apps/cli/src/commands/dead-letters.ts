@@ -1,6 +1,7 @@
 import { grouped, isoSeconds, SECOND, UserError } from '@amba/common';
+import type { Config } from '@amba/config';
 import { DeadLetterStore } from '@amba/dead-letters';
-import type { DeadLetter } from '@amba/ports';
+import { COLLECTION, type DeadLetter } from '@amba/ports';
 import { readSnapshot, withRedis, type Connection } from '@amba/redis';
 import { targetConfig, type TargetFlags } from '../running.ts';
 import { confirm, plain, print } from '../terminal.ts';
@@ -31,9 +32,9 @@ export function list(wanted: string[], flags: ListFlags): Promise<number> {
 }
 
 export function replay(wanted: string[], flags: Choice & { to?: string }): Promise<number> {
-  return withStore(wanted, flags, async (store, redis) => {
+  return withStore(wanted, flags, async (store, redis, config) => {
     const { to } = flags;
-    const outputs = await currentOutputs(redis);
+    const outputs = await currentOutputs(redis, config);
     if (to !== undefined && !outputs.includes(to)) {
       throw new UserError(
         `--to: no parser has an output "${to}". Choose from: ${outputs.join(', ')}`,
@@ -77,13 +78,13 @@ export function purge(wanted: string[], flags: Choice & { yes?: boolean }): Prom
 function withStore(
   wanted: string[],
   flags: TargetFlags,
-  use: (store: DeadLetterStore, redis: Connection) => Promise<number>,
+  use: (store: DeadLetterStore, redis: Connection, config: Config) => Promise<number>,
 ): Promise<number> {
   const config = targetConfig(flags);
   return withRedis(config, async (redis) => {
     const store = await DeadLetterStore.open(redis, config);
     const missed = wanted.length > 0 ? [] : store.elsewhere;
-    const code = await use(store, redis);
+    const code = await use(store, redis, config);
     for (const { host, path, count } of missed) {
       const where = `${grouped(count)} more are in ${path} on ${host}`;
       console.error(plain(`${where}. Run this command there too.`));
@@ -109,12 +110,13 @@ async function* choose(
 }
 
 /** Redis keeps a removed output for a while, so the parsers are asked first. */
-async function currentOutputs(redis: Connection): Promise<string[]> {
+async function currentOutputs(redis: Connection, { monitor }: Config): Promise<string[]> {
   const { heartbeats, outputs, at } = await readSnapshot(redis);
-  const served = heartbeats.flatMap(({ dueAt, outputs }) =>
-    dueAt > at ? Object.keys(outputs ?? {}) : [],
-  );
-  return served.length > 0 ? [...new Set(served)] : outputs.map(({ name }) => name);
+  const served = heartbeats
+    .filter(({ beatAt }) => at - beatAt < monitor.stallAfter)
+    .flatMap((heartbeat) => Object.keys(heartbeat.outputs ?? {}));
+  const names = served.length > 0 ? new Set(served) : new Set(outputs.map(({ name }) => name));
+  return [...names].filter((name) => name !== COLLECTION);
 }
 
 function explainLongWait(): () => void {
