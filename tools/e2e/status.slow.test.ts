@@ -102,6 +102,33 @@ it('two outputs at 20 tweets a second, with 300,000 of the cap used', async () =
   await inspect('rate');
 });
 
+it('a gap is not lost while it can be searched, and then counts only new tweets', async () => {
+  const { pipeline, x, part, shows, arrived, written, connected, printed, inspect } =
+    await operated({
+      settings: { gaps: { autoFill: false, overlap: '60s' } },
+    });
+  // Search finds these again, since it starts a minute before the gap.
+  await arrived(await x.post(100));
+  await x.fault({ kind: 'refuse', error: 'html-503' });
+  await x.fault({ kind: 'close' });
+  await shows(/1 gap, open now/, 'Gaps');
+  await x.post(50);
+  await x.clearFaults();
+  await connected();
+  await shows(/not searched/, 'Gaps');
+  await inspect('gap-not-searched');
+
+  expect((await pipeline.command('gaps', 'fill', '--yes')).code).toBe(0);
+  const { gaps } = await pipeline.until((now) => now.backlog === 0 && now);
+  const recovered = written().length - 100;
+  expect(recovered).toBeGreaterThan(0);
+  expect(gaps[0].found).toBeGreaterThan(recovered);
+  await shows(new RegExp(`search can omit.* ${recovered}$`), 'Gaps');
+  expect(await part('Gaps').locator('.good').count()).toBe(0);
+  expect(await printed()).toContain(`searched 1; ${recovered} tweets recovered`);
+  await inspect('gap-searched');
+});
+
 it('usage rises from 81% to 96% as one incident, and a budget warns before it stops collection', async () => {
   const { x, shows, read, get, subjects, inspect } = await operated({
     settings: { budget: { daily: 100 } },

@@ -68,6 +68,7 @@ function figures(status: Status, ago: (at?: number) => string): string[][] {
       .join(', ');
   const gapStates: Record<string, number> = {};
   for (const { state } of status.gaps) gapStates[state] = (gapStates[state] ?? 0) + 1;
+  const recovered = status.gaps.reduce((sum, gap) => sum + (gap.recovered ?? 0), 0);
   const cap = usage?.cap ? ` of ${grouped(usage.cap)}. ${describeOutlook(usage, at)}` : '';
   return [
     [
@@ -86,6 +87,6 @@ function figures(status: Status, ago: (at?: number) => string): string[][] {
     ['Also received', describeOtherLines(status)],
     ['Dead letters', `${grouped(status.deadLetters)} undeliverable, kept for a replay`],
     ['Gaps', describeGapCount(status)],
-    ['Latest gaps', list(gapStates)],
+    ['Latest gaps', list(gapStates) + (recovered > 0 ? `; ${tweets(recovered)} recovered` : '')],
   ].filter(([, value]) => value);
 }
