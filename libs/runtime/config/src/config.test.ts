@@ -118,6 +118,11 @@ describe('files', () => {
     return loadConfig({}, environment);
   }
 
+  it('are not ignored for a forgotten AMBA_CONFIG=none', async () => {
+    const files = { 'amba-twitter.yaml': 'budget: { daily: 5 }' };
+    await expect(async () => load(files, { AMBA_CONFIG: 'none' })).rejects.toThrow('Remove one');
+  });
+
   it('are read as Windows saves them', async () => {
     const config = await load({
       '.env': '\ufeffTWITTER_BEARER_TOKEN = "abc"\r\nexport MONITOR_PORT=9 # ours\r\n',

@@ -40,9 +40,14 @@ function findSettings({
   AMBA_CONFIG: chosen,
   AMBA_DATA_DIR,
 }: Variables): Omit<SettingsSource, 'flags'> {
-  if (chosen === NO_SETTINGS) return { kind: 'declined' };
   // Under its other common spelling the file would be ignored in silence.
-  const path = chosen ?? [DEFAULT_FILE, 'amba-twitter.yml'].find(existsSync);
+  const usual = [DEFAULT_FILE, 'amba-twitter.yml'].find(existsSync);
+  if (chosen === NO_SETTINGS) {
+    if (usual === undefined || Object.keys(readSettings(usual)).length === 0)
+      return { kind: 'declined' };
+    throw new UserError(`AMBA_CONFIG is ${NO_SETTINGS}, but ${usual} holds settings. Remove one.`);
+  }
+  const path = chosen ?? usual;
   const sections = path === undefined ? {} : readSettings(path);
   if (path !== undefined && Object.keys(sections).length > 0) {
     return { kind: 'file', chosen, file: { path: resolve(path), sections } };
