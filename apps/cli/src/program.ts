@@ -147,7 +147,7 @@ function addDeadLetters(root: Command): void {
 }
 
 function addArchives(root: Command): void {
-  root.commandsGroup('Archives (v2, twarc2 or v1.1; plain or gzip; - is standard input):');
+  root.commandsGroup('Archives (files or folders of tweets from most tools; - is standard input):');
   withFormat(root.command('convert [files...]'))
     .description('print archives as events or other records; needs no server')
     .option('--output <name>', 'use the format and tags of this configured output')

@@ -7,7 +7,7 @@ import { ambaEventSchema } from '@amba/tweets';
 import { distPath, tempDir } from '@amba/testing';
 
 const line = (id, tag = 'papers') =>
-  `{"data":{"id":"${id}","text":"Tweet 😀 ${id}"},"matching_rules":[{"tag":"${tag}"}]}\n`;
+  `{"data":{"id":"${id}","text":"Tweet 😀 ${id}","author_id":"9"},"includes":{"users":[{"id":"9","username":"example"}]},"matching_rules":[{"tag":"${tag}"}]}\n`;
 
 /** Runs the built command in a folder with these files. `words` may go on with a pipe. */
 function convert(words, files = {}) {
@@ -27,13 +27,17 @@ test('prints one event for each tweet of files and standard input, without repea
   });
   const events = stdout.split(/(?<=\n)/).map((json) => ambaEventSchema.parse(JSON.parse(json)));
   expect(events.map(({ subj_id }) => subj_id)).toEqual(['1', '2', '3']);
-  expect([stderr, status]).toEqual(['4 tweets read, 3 written, 1 repeated, 0 unreadable.\n', 0]);
+  expect([stderr, status]).toEqual([
+    '4 tweets read, 3 written, 1 repeated, 0 unreadable. Read as: 4 v2 stream.\n',
+    0,
+  ]);
 });
 
 test('reads standard input when no file is named, and goes on after a broken line', () => {
   expect(convert('--format raw < a', { a: `${line(1)}{"da\n${line(2)}` })).toEqual({
     stdout: line(1) + line(2),
-    stderr: 'stdin:2: the record is cut off\n2 tweets read, 2 written, 1 unreadable.\n',
+    stderr:
+      'stdin:2: the record is cut off\n2 tweets read, 2 written, 1 unreadable. Read as: 2 v2 stream.\n',
     status: 1,
   });
 });
@@ -43,24 +47,47 @@ test('shows the first 100 problems of a file, without their control characters',
   const shown = stderr.trimEnd().split('\n');
   expect([shown.length, status]).toEqual([102, 1]);
   expect(shown[0]).toMatch(/^a:1: [ -~]*JSON$/);
-  expect(shown.at(-1)).toBe('1 tweet read, 1 written, 500 unreadable.');
+  expect(shown.at(-1)).toBe('1 tweet read, 1 written, 500 unreadable. Read as: 1 v2 stream.');
 });
 
 test('exits with 0 for an empty file, and for notices among tweets', () => {
   const c = `{"limit":{}}\n{"delete":{}}\n{"limit":{}}\n${line(1)}`;
   expect(convert('a b c', { a: '', b: '\n', c })).toMatchObject({
-    stderr: '1 tweet read, 1 written, 0 unreadable. Other records: 2 limit, 1 delete.\n',
+    stderr:
+      '1 tweet read, 1 written, 0 unreadable. Read as: 1 v2 stream. Other records: 2 limit, 1 delete.\n',
     status: 0,
   });
 });
 
 test.each([
-  ['holds no tweet', { b: '[]' }],
+  ['holds no tweet', { b: '{"novel":1}' }],
   ['ENOENT', {}],
 ])('exits with 1 when a file gives "%s"', (problem, files) => {
   expect(convert('a b', { a: line(1), ...files })).toMatchObject({
     stderr: expect.stringContaining(`b: ${problem}`),
     status: 1,
+  });
+});
+
+test.each(['[]', '{"data":[{"id":"1","name":"A list"}]}'])(
+  'exits with 0 for %s beside tweets, and with 1 for it alone',
+  (b) => {
+    expect(convert('a b', { a: line(1), b }).status).toBe(0);
+    expect(convert('b', { b })).toMatchObject({
+      stderr: expect.stringMatching(/^b: holds no tweet/),
+      status: 1,
+    });
+  },
+);
+
+test('reports unknown records, missing authors and dropped values, and exits with 0', () => {
+  const a = '{"id":"1","words":"Hello"}\n{"data":{"id":"2","text":"Hello","lang":5}}';
+  expect(convert('a', { a })).toMatchObject({
+    stderr:
+      'a:1: a record of unknown shape, with id, words\n' +
+      '1 tweet read, 1 written, 0 unreadable. Read as: 1 v2 stream. Without an author: 1. ' +
+      'Values of the wrong type, left out: 1 lang. Other records: 1 unknown.\n',
+    status: 0,
   });
 });
 
@@ -79,7 +106,8 @@ test('a module that throws costs that tweet and the exit code', () => {
   };
   expect(convert('a --module pick.mjs', files)).toEqual({
     stdout: '{"id":"3"}\n',
-    stderr: 'tweet 1: no luck\n3 tweets read, 1 written, 1 skipped, 1 failed, 0 unreadable.\n',
+    stderr:
+      'tweet 1: no luck\n3 tweets read, 1 written, 1 skipped, 1 failed, 0 unreadable. Read as: 3 v2 stream.\n',
     status: 1,
   });
 });

@@ -62,7 +62,7 @@ export async function convert(files: string[], options: ConvertOptions): Promise
   process.stdout.on('error', () => undefined);
   try {
     if (format.header !== undefined) await print([format.header]);
-    for await (const tweets of readArchives(paths, (path) => report.findingsOf(path))) {
+    for await (const tweets of readArchives(paths, report.findingsOf)) {
       report.tweets += tweets.length;
       await print(await recordsOf(tweets.filter(isWanted)));
     }

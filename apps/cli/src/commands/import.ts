@@ -12,7 +12,7 @@ export async function importArchives(files: string[], flags: TargetFlags): Promi
     await redis.syncClock();
     const paths = files.length > 0 ? files : ['-'];
     const report = new ArchiveReport(paths);
-    const source = archiveSource(paths, (path) => report.findingsOf(path));
+    const source = archiveSource(paths, report.findingsOf);
     try {
       for await (const { lines } of source.read(new AbortController().signal)) {
         await waitForRoom(redis, explainLongWait());

@@ -30,12 +30,25 @@ const DERIVED: Record<string, FieldReader> = {
   data: (tweet) => tweet,
 };
 
-const TWEET_FIELDS = `id text article attachments author_id card_uri community_id context_annotations
-  conversation_id display_text_range edit_controls edit_history_tweet_ids geo includes
+const TWEET_FIELDS = new Set(
+  `id text article attachments author_id card_uri community_id context_annotations
+  conversation_id created_at display_text_range edit_controls edit_history_tweet_ids entities geo includes
   in_reply_to_user_id lang matching_rules media_metadata note_tweet possibly_sensitive public_metrics
-  referenced_tweets reply_settings scopes source withheld`;
+  referenced_tweets reply_settings scopes source withheld`.split(/\s+/),
+);
 
 const SINGLE_VALUE = /(^|_)(id|text|at|name|username|url|lang)$/;
+
+/** Whether X's tweet object has a field of this name. */
+export function isTweetField(name: string): boolean {
+  return TWEET_FIELDS.has(name);
+}
+
+/** Whether a format can have this field, going by its first name. */
+export function isField(field: string): boolean {
+  const [first = ''] = field.split('.', 1);
+  return isTweetField(first) || Object.hasOwn(DERIVED, first);
+}
 
 /** A name that is known to be wrong is refused now, rather than giving empty columns for months. */
 export function fieldReader(field: string): FieldReader {
@@ -51,9 +64,8 @@ export function fieldReader(field: string): FieldReader {
     throw new UserError(`"${first}" has no fields inside it, so "${field}" would always be empty.`);
   }
   if (derive) return (tweet, receivedAt) => valueAt(derive(tweet, receivedAt), rest);
-  const known = TWEET_FIELDS.split(/\s+/);
-  if (!known.includes(first)) {
-    const names = [...known, ...Object.keys(DERIVED)].sort().join(', ');
+  if (!isTweetField(first)) {
+    const names = [...new Set([...TWEET_FIELDS, ...Object.keys(DERIVED)])].sort().join(', ');
     throw new UserError(
       `Unknown field "${field}". If X really sends it, write "data.${field}". Fields begin with one of: ${names}.`,
     );

@@ -1,3 +1,4 @@
 export { oneLine } from './escaping.ts';
+export { isField, isTweetField } from './fields.ts';
 export * from './format.ts';
 export { matchesTags, tagsOf } from './tags.ts';

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { hasLineBreak } from '@amba/common';
+import { grouped, hasLineBreak } from '@amba/common';
 
 export type JsonObject = Record<string, unknown>;
 
@@ -7,14 +7,19 @@ export interface Parsed {
   value: unknown;
   /** The bytes, if they are exactly that value as one line of UTF-8. */
   exact?: Buffer;
+  /** Whether it had numeric ids or Python's NaN. */
+  mended: boolean;
 }
 
 /** Flattened tweets reach about 15 levels. JSON.stringify overflows the stack at a few thousand. */
 const MAX_NESTING = 100;
+/** A page has 500 tweets. Each item of a list can cost a thousand times its bytes in memory. */
+const MAX_ITEMS = 100_000;
 
-const ID_KEY = /(?:^|_)ids?$/;
+const ID_KEY = /(?:^|_)ids?(?:_str)?$|Id$/;
 // A quote inside a string is escaped, so this can only match a key and its number or numbers.
-const NUMERIC_IDS = /("(?:\w+_)?ids?"\s*:\s*)(\d+(?=\s*[,}])|\[[\d\s,]+\])/g;
+const NUMERIC_IDS = /((?:["_]ids?(?:_str)?|Id)"\s*:\s*)(\d+(?=\s*[,}])|\[[\d\s,]+\])/g;
+const STRINGS_AND_NANS = /("[^"\\]*(?:\\.[^"\\]*)*")|NaN|-?Infinity/g;
 
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -48,23 +53,43 @@ export function changeEach<T>(list: unknown, change: (item: T) => T): unknown {
   return changed.every((item, at) => item === list[at]) ? list : changed;
 }
 
-/** JSON.parse that gives numeric ids as strings with every digit. Throws on bad or too deep JSON. */
-export function parseJson(bytes: Buffer): Parsed {
+/**
+ * JSON.parse that gives numeric ids as strings with every digit, and Python's NaN as null.
+ * `expectMending` saves a first try. Throws on bad or too deep JSON.
+ */
+export function parseJson(bytes: Buffer, expectMending = false): Parsed {
   const text = bytes.toString();
-  const value: unknown = JSON.parse(text);
-  if (typeof value === 'object' && value && hasNumericId(value, 1)) {
-    const quote = (_: string, key: string, ids: string): string =>
-      key + ids.replace(/\d+/g, '"$&"');
-    return { value: JSON.parse(text.replace(NUMERIC_IDS, quote)) };
+  let json = expectMending ? mend(text) : text;
+  let value: unknown;
+  try {
+    value = JSON.parse(json);
+  } catch (error) {
+    if (expectMending || !/NaN|Infinity/.test(text)) throw error;
+    return parseJson(bytes, true);
   }
-  return { value, exact: isUtf8(bytes) && !hasLineBreak(text) ? bytes : undefined };
+  if (typeof value === 'object' && value && hasNumericId(value, 1) && !expectMending) {
+    json = mend(text);
+    value = JSON.parse(json);
+  }
+  if (json !== text) return { value, mended: true };
+  return { value, exact: isUtf8(bytes) && !hasLineBreak(text) ? bytes : undefined, mended: false };
 }
 
-/** Visits everything, also after a find, because the same walk enforces the nesting limit. */
+function mend(text: string): string {
+  const quote = (_: string, key: string, ids: string): string =>
+    ids.startsWith('[') ? key + ids.replace(/\d+/g, '"$&"') : `${key}"${ids}"`;
+  const json = text.replace(NUMERIC_IDS, quote);
+  if (!json.includes('NaN') && !json.includes('Infinity')) return json;
+  return json.replace(STRINGS_AND_NANS, (_, string?: string) => string ?? 'null');
+}
+
+/** Visits everything, also after a find, because the same walk enforces the limits. */
 function hasNumericId(parent: object, depth: number, listKey = ''): boolean {
   if (depth > MAX_NESTING) throw new RangeError(`JSON nested over ${MAX_NESTING} levels deep`);
   let found = false;
   if (Array.isArray(parent)) {
+    if (parent.length > MAX_ITEMS)
+      throw new RangeError(`a list has over ${grouped(MAX_ITEMS)} items`);
     for (const item of parent as unknown[]) {
       if (typeof item === 'number') found ||= ID_KEY.test(listKey);
       else if (typeof item === 'object' && item) found = hasNumericId(item, depth + 1) || found;

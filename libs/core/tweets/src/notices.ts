@@ -12,6 +12,7 @@ export type Notice =
   | 'compliance'
   | 'empty-page'
   | 'not-tweets'
+  | 'unavailable'
   | 'activity-streams'
   | 'unknown';
 

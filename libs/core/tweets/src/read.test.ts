@@ -341,6 +341,7 @@ describe('a line without a tweet', () => {
     ['without an id', { data: { text: 'Hello' } }, /no id/],
     ['with a rounded id', '{"data":{"id":1.8e18,"text":""}}', /no id/],
     ['a page', { data: [{ id: '1', text: '' }] }, /import/],
+    ['too long a list', { data: { id: '1', a: Array(100_001).fill(0) } }, /over 100,000 items/],
     ['just too deep', nested(99), /nested over 100 levels/],
     ['absurdly deep', nested(200_000), /nested over 100 levels/],
   ])('is broken when %s', (_, line, reason) => {

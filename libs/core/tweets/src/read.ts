@@ -2,16 +2,25 @@ import * as z from 'zod';
 import { describeError } from '@amba/common';
 import { unitedLinks } from './entities.ts';
 import { changeEach, changeField, parseJson, type JsonObject } from './json.ts';
-import { isStreamMessage, splitRecord, type Broken, type Noticed } from './records.ts';
+import {
+  ARCHIVE_RECORD,
+  isStreamMessage,
+  splitRecord,
+  type Broken,
+  type Noticed,
+} from './records.ts';
 import { sparseTweetSchema, tweetIdSchema } from './schema.ts';
 import type { IncludedTweet, StreamMessage, Tweet } from './schema.ts';
 import { respellIncludes, respellTweet } from './spelling.ts';
 
-export type Reading = { kind: 'tweet'; tweet: Tweet } | Noticed | Broken;
+/** `dropped` names the fields that had a value of the wrong type. */
+export type Reading = { kind: 'tweet'; tweet: Tweet; dropped?: string[] } | Noticed | Broken;
 export interface ReceivedTweet {
   readonly tweet: Tweet;
   /** Absent if the tweet came in another shape than a stream message on one line. */
   readonly line?: Buffer;
+  /** What an archive's record became, before any default was filled in. */
+  readonly message?: StreamMessage;
   readonly receivedAt: number;
 }
 type JsonPieces = readonly (string | Buffer)[];
@@ -37,22 +46,24 @@ export function readLine(line: Buffer): Reading {
     if (isStreamMessage(record)) return readMessage(record, exact);
     const split = splitRecord(record);
     if (split.kind !== 'messages') return split;
-    return { kind: 'broken', reason: 'an archive record, not a stream message: use "import"' };
+    return { kind: 'broken', reason: ARCHIVE_RECORD };
   } catch (error) {
     return { kind: 'broken', reason: describeError(error) };
   }
 }
 
-/** Uses the message up. Given the exact `line` that it was parsed from, the event costs less. */
+/** Given the exact `line` that it was parsed from, the event costs less. */
 export function readMessage(message: StreamMessage, line?: Buffer): Exclude<Reading, Noticed> {
   if (!tweetIdSchema.validate(message.data.id)) {
     return { kind: 'broken', reason: 'the tweet has no id of 1 to 20 digits' };
   }
-  return { kind: 'tweet', tweet: normalise(asSent(message, line)) };
+  const dropped: string[] = [];
+  const tweet = normalise(asSent(message, line), dropped);
+  return dropped.length > 0 ? { kind: 'tweet', tweet, dropped } : { kind: 'tweet', tweet };
 }
 
-export function lineOf({ line, tweet }: ReceivedTweet): Buffer {
-  return line ?? toLine(tweet);
+export function lineOf({ line, message, tweet }: ReceivedTweet): Buffer {
+  return line ?? (message ? Buffer.from(JSON.stringify(message)) : toLine(tweet));
 }
 
 /** The one-line stream message that `readLine` reads as this tweet. */
@@ -69,9 +80,9 @@ export function sentJson(tweet: Tweet): JsonPieces | undefined {
   return (tweet as { [SENT_JSON]?: JsonPieces })[SENT_JSON];
 }
 
-/** The one place that changes a tweet in place, and the one that attaches bytes to it. */
+/** The one place that attaches bytes to a tweet. With its line at hand, the message is used up. */
 function asSent(message: StreamMessage, line: Buffer | undefined): Readonly<JsonObject> {
-  const { data } = message;
+  const data = line ? message.data : Object.assign({}, message.data);
   data.includes = message.includes;
   data.matching_rules = message.matching_rules;
   const defaults = addDefaults(data);
@@ -109,9 +120,9 @@ function membersIn(line: Buffer, message: StreamMessage): Buffer[] | undefined {
 }
 
 /** Each step returns its argument if it has nothing to change, and otherwise a copy. */
-function normalise(sent: Readonly<JsonObject>): Tweet {
+function normalise(sent: Readonly<JsonObject>, dropped: string[]): Tweet {
   const respelt = changeField(respellTweet(sent), 'includes', respellIncludes);
-  const tweet = withLongPostLinks(withAuthor(withLists(withoutMisfits(respelt))));
+  const tweet = withLongPostLinks(withAuthor(withLists(withoutMisfits(respelt, dropped))));
   return changeField(tweet, 'includes', (includes) =>
     changeField(includes, 'tweets', (tweets) =>
       changeEach<IncludedTweet>(tweets, withLongPostLinks),
@@ -122,7 +133,7 @@ function normalise(sent: Readonly<JsonObject>): Tweet {
 let compiledSchema: typeof sparseTweetSchema | undefined;
 
 /** A value of the wrong type, such as a null link, costs a field and not the tweet. */
-function withoutMisfits(data: Readonly<JsonObject>): Partial<Tweet> {
+function withoutMisfits(data: Readonly<JsonObject>, dropped: string[]): Partial<Tweet> {
   compiledSchema ??= z.compile(sparseTweetSchema);
   if (z.validate(compiledSchema, data)) return data as Partial<Tweet>;
 
@@ -130,7 +141,10 @@ function withoutMisfits(data: Readonly<JsonObject>): Partial<Tweet> {
   const listsWithHoles = new Set<unknown[]>();
   for (const { path } of sparseTweetSchema.safeParse(copy).error?.issues ?? []) {
     const owner = path.slice(0, -1).reduce((at, key) => at[key as string] as JsonObject, copy);
-    delete owner[path.at(-1) as string];
+    const key = path.at(-1) as string;
+    if (owner[key] !== null)
+      dropped.push(path.filter((name) => typeof name === 'string').join('.'));
+    delete owner[key];
     if (Array.isArray(owner)) listsWithHoles.add(owner);
   }
   // forEach passes over holes.

@@ -31,7 +31,13 @@ export function createdAt({ id, created_at = '' }: Tweet): number {
   return parseTime(created_at) ?? timeInId(id) ?? UNKNOWN_TIME;
 }
 
+/** The time as X's version 2 writes it. Most already are, and formatting a date is slow. */
+export function isoTime(text: string): string | undefined {
+  if (CANONICAL.test(text)) return text;
+  const at = parseTime(text);
+  return at === undefined ? undefined : new Date(at).toISOString();
+}
+
 export function createdAtIso(tweet: Tweet): string {
-  const { created_at = '' } = tweet;
-  return CANONICAL.test(created_at) ? created_at : new Date(createdAt(tweet)).toISOString();
+  return isoTime(tweet.created_at ?? '') ?? new Date(createdAt(tweet)).toISOString();
 }

@@ -1,62 +1,73 @@
 import { describeError } from '@amba/common';
-import { readMessage, splitRecord, type Notice, type ReceivedTweet } from '@amba/tweets';
-import { plainBytes } from './bytes.ts';
-import { RecordFramer, type Frame } from './framer.ts';
+import type { ReceivedTweet } from '@amba/tweets';
+import { peek, type Chunks } from './bytes.ts';
+import type { Findings } from './findings.ts';
+import { ASSIGNMENT, isWantedVariable } from './formats/account.ts';
+import type { ArchiveFormat } from './formats/format.ts';
+import { JsonFramer, type Framer } from './framer.ts';
+import { RecordReader } from './records.ts';
 
-/** Is told what one input holds besides tweets. */
-export interface Findings {
-  progress(bytes: number): void;
-  notice(notice: Notice): void;
-  /** Without a line number, the problem is with the archive as a whole. */
-  problem(reason: string, lineNumber?: number): void;
-  noTweets(): void;
+const HEAD_BYTES = 64 * 1024;
+const JSON_START = /^[\s[]*(\{\s*["}]|\[\s*\])/;
+const JSON_NAME = /\.(nd)?jsonl?(\.gz|\.bz2)?$/i;
+const TABLE_NAME = /\.[ct]sv(\.gz|\.bz2)?$/i;
+
+export interface TextFile {
+  readonly name: string;
+  readonly bytes: Chunks;
+  /** The user named it. A folder or container may also hold files that are no archive at all. */
+  readonly named: boolean;
 }
 
-/** One archive's tweets, in batches as its bytes arrive. All else goes to `findings`. */
-export async function* readArchive(
-  source: AsyncIterable<Buffer>,
+/** One file's tweets, in batches as its bytes arrive. All else goes to `findings`. */
+export async function* readFile(
+  { name, bytes, named }: TextFile,
+  formats: ArchiveFormat[],
   findings: Findings,
   signal?: AbortSignal,
 ): AsyncIterable<ReceivedTweet[]> {
-  const framer = new RecordFramer();
-  let sawTweet = false;
-  function* batchOf(frames: Frame[]): Iterable<ReceivedTweet[]> {
-    const now = Date.now();
-    const batch = frames.flatMap((frame) => tweetsOf(frame, now, findings));
-    sawTweet ||= batch.length > 0;
-    if (batch.length > 0) yield batch;
+  // The rest of the bytes may be damaged, but those before still hold tweets.
+  let failure: unknown;
+  async function* untilFailure(): Chunks {
+    try {
+      yield* bytes;
+    } catch (error) {
+      failure = error;
+    }
+  }
+  const [head, chunks] = await peek(untilFailure(), showsItsLayout);
+  const text = head.toString('utf8', 0, HEAD_BYTES);
+  const [assignment = '', variable] = ASSIGNMENT.exec(text) ?? [];
+  if (variable && !isWantedVariable(variable)) return findings.otherFile();
+
+  let framer: Framer = new JsonFramer();
+  let tableFormat: ArchiveFormat | undefined;
+  if (!variable && !JSON_START.test(text) && text.trim()) {
+    const { findTable, TableFramer } = await import('./table.ts');
+    const table = findTable(text, formats);
+    if (table) [framer, tableFormat] = [new TableFramer(table), table.format];
+    else if (TABLE_NAME.test(name)) return findings.unknown(unknownTable(text));
+    else if (!named && !JSON_NAME.test(name) && !/\n\{"/.test(text)) return findings.otherFile();
   }
 
-  try {
-    for await (const chunk of plainBytes(source)) yield* batchOf(framer.push(chunk));
-  } catch (error) {
-    if (signal?.aborted) return;
-    findings.problem(describeError(error));
+  const reader = new RecordReader({ name, variable }, formats, findings, tableFormat);
+  let skipBytes = Buffer.byteLength(assignment);
+  for await (const chunk of chunks) {
+    yield* reader.read(framer.push(chunk.subarray(skipBytes)));
+    skipBytes = 0;
   }
-  yield* batchOf(framer.end());
-  if (framer.sawContent && !sawTweet) findings.noTweets();
+  if (signal?.aborted) return;
+  if (failure) findings.problem(describeError(failure));
+  yield* reader.read(framer.end());
+  yield* reader.end();
+  if (!reader.sawRecord && text.trim()) findings.notice('empty-page');
 }
 
-function tweetsOf(frame: Frame, receivedAt: number, findings: Findings): ReceivedTweet[] {
-  const reject = (reason: string): [] => {
-    findings.problem(reason, frame.lineNumber);
-    return [];
-  };
-  if ('problem' in frame) return reject(frame.problem);
+function showsItsLayout(head: Buffer): boolean {
+  return head.length >= HEAD_BYTES || JSON_START.test(head.toString());
+}
 
-  const split = splitRecord(frame.value);
-  if (split.kind === 'broken') return reject(split.reason);
-  if (split.kind === 'notice') {
-    // These are tweets, so passing over them in silence would hide a loss.
-    if (split.notice === 'activity-streams')
-      return reject('Gnip Activity Streams is not supported');
-    findings.notice(split.notice);
-    return [];
-  }
-  const isStreamLine = split.messages[0] === frame.value && !frame.bytes.includes(0x0a);
-  return split.messages.flatMap((message) => {
-    const reading = readMessage(message, isStreamLine ? frame.exact : undefined);
-    if (reading.kind === 'broken') return reject(reading.reason);
-    return { tweet: reading.tweet, line: isStreamLine ? frame.bytes : undefined, receivedAt };
-  });
+function unknownTable(text: string): string {
+  const [header] = /[^\r\n]{0,120}/.exec(text.trim()) ?? [];
+  return `a table without the id and text columns of a known format: ${header}`;
 }

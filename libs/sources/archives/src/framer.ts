@@ -1,26 +1,42 @@
 import { isUtf8 } from 'node:buffer';
-import { describeError, LineFramer } from '@amba/common';
-import { parseJson, type Parsed } from '@amba/tweets';
+import { describeError, grouped, megabytes } from '@amba/common';
+import { parseJson } from '@amba/tweets';
 
-/** A page of 500 tweets with every expansion is about 3 MB. */
+/** A page of 500 tweets with every expansion is about 3 MB, with 130,000 values. */
 export const MAX_RECORD_BYTES = 32 * 1024 * 1024;
-/** A longer line, such as a whole array, is scanned in parts. No chunk may be this long. */
+/** An empty object is 3 bytes of JSON and 100 of memory, so size alone is no bound. */
+const MAX_RECORD_VALUES = 1_500_000;
+/** A longer line, such as a whole array, is scanned in parts. */
 const PART_BYTES = 512 * 1024;
 
+/** An Elasticsearch response up to its hits. There may be 10,000, so they are taken one by one. */
+const BEFORE_HITS = /^\{\s*"(took|_scroll_id|pit_id)"[^[]*"hits"\s*:\s*\{[^[]*"hits"\s*:\s*\[/;
 const BOM = Buffer.from('\ufeff');
-const NEWLINE = Buffer.from('\n');
-const [TAB, CR, SPACE, QUOTE, COMMA, BACKSLASH] = [0x09, 0x0d, 0x20, 0x22, 0x2c, 0x5c];
+const [TAB, LF, CR, SPACE, QUOTE, COMMA] = [0x09, 0x0a, 0x0d, 0x20, 0x22, 0x2c];
+const [SEMICOLON, BACKSLASH] = [0x3b, 0x5c];
 const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 
-export type Frame = { lineNumber: number } & ((Parsed & { bytes: Buffer }) | { problem: string });
+/** A record, with its bytes if it was JSON. A table's line number is that of its row. */
+export type Frame = { lineNumber: number } & (
+  { value: unknown; bytes?: Buffer; exact?: Buffer } | { problem: string }
+);
+
+export interface Framer {
+  push(chunk: Buffer): Frame[];
+  end(): Frame[];
+}
 
 interface OpenRecord {
   readonly lineNumber: number;
   readonly indent: number;
-  /** Its first line held nothing but the opening brace. */
+  /** Its first line held nothing after the opening brace. */
   readonly pretty: boolean;
-  pieces: Buffer[];
+  /** Absent for the end of a response whose hits have been taken. */
+  pieces?: Buffer[];
+  /** Where it begins in the block that is being scanned. */
+  start: number;
   sizeBytes: number;
+  values: number;
   depth: number;
   inString: boolean;
   escaped: boolean;
@@ -30,104 +46,181 @@ interface OpenRecord {
  * Finds the records in JSON lines, arrays and pretty-printed objects, in any mix, and holds only
  * one at a time. Unlike a streaming JSON parser, it goes on after a broken record.
  */
-export class RecordFramer {
-  /** Whether there was anything but white space. */
-  sawContent = false;
-
-  private readonly lines = new LineFramer(PART_BYTES);
+export class JsonFramer implements Framer {
   private readonly frames: Frame[] = [];
+  private readonly unfinishedLine: Buffer[] = [];
+  private unfinishedBytes = 0;
   private lineNumber = 0;
   private indent = 0;
-  private midLine = false;
+  private atLineStart = true;
   private skipLine = false;
   private openArrays = 0;
   private open: OpenRecord | undefined;
+  private response: OpenRecord | undefined;
+  private lastWasMended = false;
 
   push(chunk: Buffer): Frame[] {
-    const endsLines = chunk.includes(NEWLINE);
-    for (const part of this.lines.push(chunk)) this.take(part, endsLines);
+    const [firstEnd, lastEnd] = [chunk.indexOf(LF) + 1, chunk.lastIndexOf(LF) + 1];
+    if (firstEnd > 0) {
+      const resumed = this.unfinishedBytes > 0 ? firstEnd : 0;
+      this.scanUnfinished(chunk.subarray(0, resumed));
+      this.scan(chunk.subarray(resumed, lastEnd));
+    }
+    this.unfinishedLine.push(chunk.subarray(lastEnd));
+    this.unfinishedBytes += chunk.length - lastEnd;
+    if (this.unfinishedBytes > PART_BYTES) this.scanUnfinished(Buffer.alloc(0));
     return this.frames.splice(0);
   }
 
   end(): Frame[] {
-    const rest = this.lines.flush();
-    if (rest.length > 0 || this.midLine) this.take(rest, true);
+    if (this.unfinishedBytes > 0 || !this.atLineStart) this.scanUnfinished(Buffer.from([LF]));
     if (this.open) this.abandon(this.open);
     else if (this.openArrays > 0) this.reject('the JSON array is cut off');
     return this.frames.splice(0);
   }
 
-  private take(part: Buffer, endsLine: boolean): void {
-    if (this.midLine) this.scan(part, 0);
-    else this.startLine(part);
-    this.midLine = !endsLine;
-    if (endsLine && this.open) this.breakLine(this.open);
+  private scanUnfinished(more: Buffer): void {
+    this.unfinishedBytes = 0;
+    this.scan(Buffer.concat([...this.unfinishedLine.splice(0), more]));
   }
 
-  private startLine(raw: Buffer): void {
+  /** A block is whole lines, or a part of one long line. */
+  private scan(block: Buffer): void {
+    for (let at = 0; at < block.length;) {
+      if (this.atLineStart) at = this.startLine(block, at);
+      else if (block[at] === LF) this.endLine(block, at++);
+      else if (this.open) at = this.extend(this.open, block, at);
+      else if (this.skipLine || this.passSeparator(block[at])) at++;
+      else at = this.begin(block, at);
+    }
+    if (this.open) hold(this.open, block, block.length);
+  }
+
+  private startLine(block: Buffer, start: number): number {
     this.lineNumber++;
-    this.skipLine = false;
+    this.atLineStart = this.skipLine = false;
     // On any line, since files that each begin with a BOM get concatenated.
-    const line = raw[0] === BOM[0] && BOM.equals(raw.subarray(0, 3)) ? raw.subarray(3) : raw;
-    const indent = line.findIndex(isVisible);
-    if (indent === -1) return;
+    if (block[start] === BOM[0] && BOM.equals(block.subarray(start, start + 3))) start += 3;
+    const at = nextVisible(block, start);
+    if (block[at] === LF) return at;
 
-    if (this.open && interrupts(this.open, line, indent, this.indent)) this.abandon(this.open);
+    const indent = at - start;
+    if (this.open && interrupts(this.open, block, at, indent, this.indent)) this.abandon(this.open);
     this.indent = indent;
-    this.sawContent = true;
-    if (!this.open && line[indent] === OPEN_OBJECT && line.at(-1) === CLOSE_OBJECT) {
-      // Nearly every line is one whole record, and trying that is much cheaper than scanning.
-      const frame = parse(line, this.lineNumber);
-      if ('value' in frame) return void this.frames.push(frame);
-    }
-    this.scan(line, indent);
+    if (this.open || block[at] !== OPEN_OBJECT) return at;
+
+    // Nearly every line is one whole record, and trying that is much cheaper than scanning.
+    const lineEnd = block.indexOf(LF, at);
+    const end = block[lineEnd - 1] === CR ? lineEnd - 1 : lineEnd;
+    if (block[end - 1] !== CLOSE_OBJECT) return at;
+    const frame = this.parse(block.subarray(start, end), this.lineNumber);
+    if ('problem' in frame) return at;
+    this.frames.push(frame);
+    return lineEnd;
   }
 
-  private scan(part: Buffer, from: number): void {
-    for (let at = from; at < part.length && !this.skipLine;) {
-      if (this.open) at = this.extend(this.open, part, at);
-      else if (this.passSeparator(part[at] as number)) at++;
-      else this.begin(part, at);
-    }
+  private endLine(block: Buffer, at: number): void {
+    this.atLineStart = true;
+    if (!this.open) return;
+    // No JSON string spans lines, so a stray quote spoils only its own record.
+    this.open.inString = this.open.escaped = false;
+    if (this.open.depth === 0) this.close(this.open, block, at);
   }
 
-  private passSeparator(byte: number): boolean {
+  private passSeparator(byte: number | undefined): boolean {
     if (byte === OPEN_ARRAY) this.openArrays++;
-    else if (byte === CLOSE_ARRAY && this.openArrays > 0) this.openArrays--;
-    else return !isVisible(byte) || byte === COMMA;
+    else if (byte !== CLOSE_ARRAY || this.openArrays === 0)
+      return isBlank(byte) || byte === COMMA || byte === SEMICOLON;
+    else if (--this.openArrays === 0) [this.open, this.response] = [this.response, undefined];
     return true;
   }
 
-  private begin(part: Buffer, at: number): void {
-    if (part[at] !== OPEN_OBJECT && (this.openArrays === 0 || part[at] === CLOSE_OBJECT)) {
+  private begin(block: Buffer, start: number): number {
+    if (block[start] !== OPEN_OBJECT && (this.openArrays === 0 || block[start] === CLOSE_OBJECT)) {
       this.skipLine = true;
-      return this.reject('not a JSON object');
+      this.reject('not a JSON object');
+      return start;
     }
     const { lineNumber, indent } = this;
-    const pretty = part.findLastIndex(isVisible) === at;
-    const progress = { pieces: [], sizeBytes: 0, depth: 0, inString: false, escaped: false };
-    this.open = { lineNumber, indent, pretty, ...progress };
+    const pretty = block[nextVisible(block, start + 1)] === LF;
+    const record = {
+      lineNumber,
+      indent,
+      pretty,
+      start,
+      sizeBytes: 0,
+      values: 0,
+      depth: 0,
+      inString: false,
+      escaped: false,
+    };
+    const head =
+      this.openArrays === 0 && BEFORE_HITS.exec(block.toString('latin1', start, start + 2048));
+    if (!head) {
+      this.open = { pieces: [], ...record };
+      return start;
+    }
+    this.response = { ...record, depth: 2 };
+    this.openArrays = 1;
+    this.lineNumber += head[0].split('\n').length - 1;
+    return start + head[0].length;
   }
 
-  /** Adds to the open record, closes it if it ends in this part, and returns how far it got. */
-  private extend(record: OpenRecord, part: Buffer, from: number): number {
-    const end = findEnd(record, part, from);
-    hold(record, part.subarray(from, end));
-    if (end !== undefined) this.close(record);
-    return end ?? part.length;
+  /** Follows the open record to its end or that of the line, and returns how far it got. */
+  private extend(record: OpenRecord, block: Buffer, from: number): number {
+    let { depth, values, inString, escaped } = record;
+    let [at, ended] = [from, false];
+    for (; at < block.length && !ended; at++) {
+      const byte = block[at];
+      if (byte === LF) break;
+      else if (escaped) escaped = false;
+      else if (byte === QUOTE) inString = !inString;
+      else if (inString) escaped = byte === BACKSLASH;
+      // An array element that is no object, such as null, ends at the next separator.
+      else if (depth === 0 && (byte === COMMA || byte === CLOSE_ARRAY))
+        return this.close(record, block, at);
+      else if (byte === COMMA) values++;
+      else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
+        depth++;
+        values++;
+      } else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) ended = --depth <= 0;
+    }
+    record.depth = depth;
+    record.values = values;
+    record.inString = inString;
+    record.escaped = escaped;
+    return ended ? this.close(record, block, at) : at;
   }
 
-  private breakLine(record: OpenRecord): void {
-    if (record.depth === 0) return this.close(record);
-    hold(record, NEWLINE);
-    // No JSON string spans lines, so a stray quote spoils only its own record.
-    record.inString = record.escaped = false;
-  }
-
-  private close({ pieces, sizeBytes, lineNumber }: OpenRecord): void {
+  private close(record: OpenRecord, block: Buffer, end: number): number {
     this.open = undefined;
-    if (sizeBytes <= MAX_RECORD_BYTES) this.frames.push(parse(Buffer.concat(pieces), lineNumber));
-    else this.reject(`the record is over the limit of ${MAX_RECORD_BYTES >> 20} MB`, lineNumber);
+    hold(record, block, end);
+    const { pieces, sizeBytes, values, lineNumber } = record;
+    if (!pieces) return end;
+    if (sizeBytes > MAX_RECORD_BYTES) {
+      this.reject(`the record is over the limit of ${megabytes(MAX_RECORD_BYTES)}`, lineNumber);
+    } else if (values > MAX_RECORD_VALUES) {
+      this.reject(
+        `the record is over the limit of ${grouped(MAX_RECORD_VALUES)} values`,
+        lineNumber,
+      );
+    } else {
+      this.frames.push(
+        this.parse(pieces.length === 1 ? pieces[0]! : Buffer.concat(pieces), lineNumber),
+      );
+    }
+    return end;
+  }
+
+  private parse(bytes: Buffer, lineNumber: number): Frame {
+    if (!isUtf8(bytes)) return { lineNumber, problem: 'not UTF-8: save the file in that encoding' };
+    try {
+      const { value, exact, mended } = parseJson(bytes, this.lastWasMended);
+      this.lastWasMended = mended;
+      return { lineNumber, bytes, value, exact };
+    } catch (error) {
+      return { lineNumber, problem: describeError(error) };
+    }
   }
 
   private abandon({ lineNumber }: OpenRecord): void {
@@ -140,49 +233,31 @@ export class RecordFramer {
   }
 }
 
-function isVisible(byte: number): boolean {
-  return byte !== SPACE && byte !== TAB && byte !== CR;
+function isBlank(byte: number | undefined): boolean {
+  return byte === SPACE || byte === TAB || byte === CR;
 }
 
-/** Whether the layout shows that this line starts afresh, so that the open record was cut off. */
-function interrupts(open: OpenRecord, line: Buffer, indent: number, lastIndent: number): boolean {
-  const first = line[indent];
+function nextVisible(block: Buffer, at: number): number {
+  while (isBlank(block[at])) at++;
+  return at;
+}
+
+/** Whether the layout shows that the line at `at` starts afresh, so that the open record was cut off. */
+function interrupts(
+  open: OpenRecord,
+  block: Buffer,
+  at: number,
+  indent: number,
+  lastIndent: number,
+): boolean {
+  const first = block[at];
   if (indent > open.indent || first === CLOSE_OBJECT || first === CLOSE_ARRAY) return false;
   if (!open.pretty) return true;
-  return first === OPEN_OBJECT && (line[indent + 1] === QUOTE || lastIndent > indent);
+  return first === OPEN_OBJECT && (block[at + 1] === QUOTE || lastIndent > indent);
 }
 
-/** Follows brackets and strings to the offset just past the record, if that is in this part. */
-function findEnd(record: OpenRecord, part: Buffer, from: number): number | undefined {
-  let { depth, inString, escaped } = record;
-  for (let at = from; at < part.length; at++) {
-    const byte = part[at];
-    if (escaped) escaped = false;
-    else if (byte === QUOTE) inString = !inString;
-    else if (inString) escaped = byte === BACKSLASH;
-    else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) depth++;
-    // An array element that is no object, such as null, ends at the next separator.
-    else if (depth === 0 && (byte === COMMA || byte === CLOSE_ARRAY)) return at;
-    else if ((byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) && --depth <= 0) return at + 1;
-  }
-  record.depth = depth;
-  record.inString = inString;
-  record.escaped = escaped;
-  return undefined;
-}
-
-function hold(record: OpenRecord, piece: Buffer): void {
-  record.sizeBytes += piece.length;
-  if (record.sizeBytes <= MAX_RECORD_BYTES) record.pieces.push(piece);
-  else record.pieces = [];
-}
-
-function parse(bytes: Buffer, lineNumber: number): Frame {
-  if (!isUtf8(bytes)) return { lineNumber, problem: 'not UTF-8: save the file in that encoding' };
-  try {
-    const { value, exact } = parseJson(bytes);
-    return { lineNumber, bytes, value, exact };
-  } catch (error) {
-    return { lineNumber, problem: describeError(error) };
-  }
+function hold(record: OpenRecord, block: Buffer, end: number): void {
+  record.sizeBytes += end - record.start;
+  if (record.sizeBytes <= MAX_RECORD_BYTES) record.pieces?.push(block.subarray(record.start, end));
+  record.start = 0;
 }

@@ -1,2 +1,2 @@
-export type { Findings } from './archive.ts';
+export type { Findings } from './findings.ts';
 export { archiveSource, readArchives } from './read.ts';

@@ -1,13 +1,16 @@
 import { writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import { constants, gzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { afterEach, describe, expect, test, vi } from 'vitest';
 import { lineOf, readLine } from '@amba/tweets';
 import { tempDir } from '@amba/testing';
-import { readArchive } from './archive.ts';
+import { readFile } from './archive.ts';
+import { createFormats } from './formats/index.ts';
 import { MAX_RECORD_BYTES } from './framer.ts';
 import { archiveSource, readArchives } from './index.ts';
+import { readFiles } from './reading.fixture.ts';
 
 const TEXT = 'Tricky } ] {" \\ 😀 \u2028 \u2029\n';
 const message = (id, text = TEXT) => ({ data: { id: String(id), text }, matching_rules: [{}] });
@@ -17,25 +20,13 @@ const lines = `${one}\n${two}\n${three}\n`;
 const pretty = (value) => JSON.stringify(value, null, 2);
 const utf16 = (text) => Buffer.from(text, 'utf16le');
 
+afterEach(() => vi.restoreAllMocks());
+
 /** Reads the contents as files named 0, 1 and so on. A missing content is a missing file. */
-async function read(...contents) {
-  const folder = tempDir();
-  const paths = contents.map((content, at) => {
-    if (content !== undefined) writeFileSync(join(folder, String(at)), content);
-    return join(folder, String(at));
-  });
-  const problems = [];
-  const findingsOf = (path) => ({
-    progress() {},
-    notice() {},
-    problem: (reason, line) =>
-      problems.push(`${basename(path)}${line ? `:${line}` : ''}: ${reason}`),
-    noTweets: () => problems.push(`${basename(path)}: holds no tweet`),
-  });
-  const items = [];
-  for await (const batch of readArchives(paths, findingsOf)) items.push(...batch);
-  return { items, ids: items.map(({ tweet }) => tweet.id), problems };
-}
+const read = (...contents) => readFiles({ ...contents });
+
+const readChunks = (bytes) =>
+  readFile({ name: '', bytes, named: true }, createFormats(), { tweet() {} });
 
 const LAYOUTS = Object.entries({
   'JSON lines': lines,
@@ -67,23 +58,24 @@ describe.each(LAYOUTS)('%s', (_, content) => {
       expect(readLine(line)).toEqual({ kind: 'tweet', tweet });
     }
   });
+});
 
-  test('gives every tweet however its bytes arrive', async () => {
-    const sizes = fc.infiniteStream(fc.integer({ min: 1, max: 20 }));
-    const property = fc.asyncProperty(sizes, async (chunkSizes) => {
-      async function* chunks(bytes) {
-        for (let at = 0; at < bytes.length;) {
-          yield bytes.subarray(at, (at += chunkSizes.next().value));
-        }
+test.each(LAYOUTS)('%s gives every tweet however its bytes arrive', async (_, content) => {
+  const sizes = fc.infiniteStream(fc.integer({ min: 1, max: 20 }));
+  const property = fc.asyncProperty(sizes, async (chunkSizes) => {
+    async function* chunks(bytes) {
+      for (let at = 0; at < bytes.length;) {
+        yield bytes.subarray(at, (at += chunkSizes.next().value));
       }
-      const texts = [];
-      for await (const batch of readArchive(chunks(Buffer.from(content)), {})) {
-        texts.push(...batch.map(({ tweet }) => tweet.text));
-      }
-      expect(texts).toEqual([TEXT, TEXT, TEXT]);
-    });
-    await fc.assert(property, { seed: 1, numRuns: 10 });
+    }
+    const texts = [];
+    vi.spyOn(process, 'stdin', 'get').mockReturnValue(Readable.from(chunks(Buffer.from(content))));
+    for await (const batch of readArchives(['-'], () => ({ progress() {}, tweet() {} }))) {
+      texts.push(...batch.map(({ tweet }) => tweet.text));
+    }
+    expect(texts).toEqual([TEXT, TEXT, TEXT]);
   });
+  await fc.assert(property, { seed: 1, numRuns: 10 });
 });
 
 test('a stream line keeps its own bytes', async () => {
@@ -149,18 +141,15 @@ describe('damage', () => {
   test.each([
     [/ENOENT/, undefined],
     [/UTF-16/, utf16(lines)],
-    [/zip file/, Buffer.from('504b03041400', 'hex')],
-    [/bzip2/, 'BZh91AY&SY'],
+    [/zip data is cut/, Buffer.from('504b03041400', 'hex')],
+    [/bzip2 data is cut/, 'BZh91AY&SY'],
+    [/xz -dc/, Buffer.from('fd377a585a00', 'hex')],
   ])('a file is refused with %s, and the next is read', async (problem, content) => {
     expect(await read(content, one)).toMatchObject({
       ids: ['1'],
       problems: [expect.stringMatching(problem)],
     });
   });
-});
-
-test.each(['[]', '{"data":[{"id":"1","name":"A list"}]}'])('%s holds no tweet', async (content) => {
-  expect((await read(one, content)).problems).toEqual(['1: holds no tweet']);
 });
 
 describe('size', () => {
@@ -179,13 +168,28 @@ describe('size', () => {
     });
   });
 
+  test('a record of very many small values is refused before it is parsed', async () => {
+    expect(await read(`{"data":[${'{},'.repeat(1_000_000)}{}]}\n${three}`)).toMatchObject({
+      ids: ['3'],
+      problems: ['0:1: the record is over the limit of 1,500,000 values'],
+    });
+  });
+
+  test("an Elasticsearch response may be over a record's limit", async () => {
+    const hits = Array(40).fill({ _source: message(1, 'x'.repeat(2 ** 20)) });
+    const { ids, problems } = await read(
+      `${pretty({ took: 1, hits: { hits }, after: [1] })}\n${three}`,
+    );
+    expect([ids.length, ids.at(-1), problems]).toEqual([41, '3', []]);
+  });
+
   test('an array on one line gives tweets long before its end', async () => {
     let chunksRead = 0;
     async function* array() {
       yield Buffer.from('[');
       while (++chunksRead < 1000) yield Buffer.from(`${one},`.repeat(1000));
     }
-    await readArchive(array(), {})[Symbol.asyncIterator]().next();
+    await readChunks(array())[Symbol.asyncIterator]().next();
     expect(chunksRead).toBeLessThan(50);
   });
 });
@@ -194,7 +198,7 @@ test('the source gives stream lines, and ends without a problem after an abort',
   const path = join(tempDir(), 'tweets');
   writeFileSync(path, lines.repeat(20_000));
   const stop = new AbortController();
-  const source = archiveSource([path, path], () => ({ progress() {} }));
+  const source = archiveSource([path, path], () => ({ progress() {}, tweet() {} }));
   let tweets = 0;
   for await (const read of source.read(stop.signal)) {
     expect(read.lines).toHaveLength(read.tweets);

@@ -1,12 +1,18 @@
-import { createReadStream } from 'node:fs';
-import { addAbortSignal } from 'node:stream';
+import { existsSync } from 'node:fs';
+import { describeError } from '@amba/common';
 import type { Source } from '@amba/ports';
 import { lineOf, type ReceivedTweet } from '@amba/tweets';
-import { readArchive, type Findings } from './archive.ts';
-import { CHUNK_BYTES } from './bytes.ts';
+import { readFile } from './archive.ts';
+import { readingOrder } from './companions.ts';
+import { filesAt } from './files.ts';
+import type { Findings } from './findings.ts';
+import { createFormats } from './formats/index.ts';
+
+/** `input` is the path that the user gave, and `name` that of a file in it, or the same. */
+type FindingsOf = (name: string, input: string) => Findings;
 
 /** The tweets of these files as stream lines. An archive covers no time. */
-export function archiveSource(paths: string[], findingsOf: (path: string) => Findings): Source {
+export function archiveSource(paths: string[], findingsOf: FindingsOf): Source {
   return {
     async *read(signal) {
       for await (const batch of readArchives(paths, findingsOf, signal)) {
@@ -16,28 +22,25 @@ export function archiveSource(paths: string[], findingsOf: (path: string) => Fin
   };
 }
 
-/** Reads each path in turn, `-` being standard input. Never throws: problems are findings. */
+/** Reads each file or folder in turn, `-` being standard input. Never throws: problems are findings. */
 export async function* readArchives(
   paths: string[],
-  findingsOf: (path: string) => Findings,
+  findingsOf: FindingsOf,
   signal = new AbortController().signal,
 ): AsyncIterable<ReceivedTweet[]> {
-  for (const path of paths) {
-    if (signal.aborted) return;
-    const input =
-      path === '-' ? process.stdin : createReadStream(path, { highWaterMark: CHUNK_BYTES });
-    const findings = findingsOf(path);
-    try {
-      yield* readArchive(measured(addAbortSignal(signal, input), findings), findings, signal);
-    } finally {
-      input.destroy();
+  const formats = createFormats();
+  for (const path of readingOrder(paths, existsSync)) {
+    const inputName = path === '-' ? 'stdin' : path;
+    const input = findingsOf(inputName, inputName);
+    for await (const file of filesAt(path, (bytes) => input.progress(bytes), signal)) {
+      const { name } = file;
+      const findings = name === inputName ? input : findingsOf(name, inputName);
+      try {
+        if ('error' in file) throw file.error;
+        yield* readFile({ ...file, named: name === inputName }, formats, findings, signal);
+      } catch (error) {
+        if (!signal.aborted) findings.problem(describeError(error));
+      }
     }
-  }
-}
-
-async function* measured(input: AsyncIterable<Buffer>, findings: Findings): AsyncIterable<Buffer> {
-  for await (const chunk of input) {
-    findings.progress(chunk.length);
-    yield chunk;
   }
 }

@@ -1,7 +1,18 @@
-import { asObject, isObject, objectsIn, type JsonObject } from './json.ts';
-import { mentionsIn, splitPage } from './pages.ts';
-import type { StreamMessage } from './schema.ts';
-import { respellTweet } from './spelling.ts';
+import { asObject, isObject, mentionsIn, objectsIn, respellTweet, splitPage } from '@amba/tweets';
+import type { JsonObject, StreamMessage } from '@amba/tweets';
+import type { ArchiveFormat } from './format.ts';
+import { isV2Tweet } from './v2.ts';
+
+export const flattened: ArchiveFormat = {
+  name: 'twarc2 flatten',
+  recognises(record) {
+    const { author, __twarc, referenced_tweets } = record;
+    const isInlined =
+      isObject(author) || !!__twarc || objectsIn(referenced_tweets).some(({ text }) => text);
+    return isInlined && isV2Tweet(record);
+  },
+  read: (record, reader) => unflatten(record).forEach((message) => reader.tweet(message)),
+};
 
 type Includes = Record<'users' | 'tweets' | 'media' | 'polls' | 'places', JsonObject[]>;
 

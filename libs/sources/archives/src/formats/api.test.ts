@@ -1,14 +1,12 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { parseJson, readMessage, splitRecord } from './index.ts';
-import { quoteMessage, withPostSpelling } from './samples.fixture.ts';
+import { splitRecord } from '@amba/tweets';
+import { quoteMessage, withPostSpelling } from '../../../../core/tweets/src/samples.fixture.ts';
+import { readFiles } from '../reading.fixture.ts';
 
-function tweetsOf(record) {
-  const { value } = parseJson(
-    Buffer.from(typeof record === 'string' ? record : JSON.stringify(record)),
-  );
-  return splitRecord(value).messages.map((message) => readMessage(message).tweet);
-}
+const read = (record) =>
+  readFiles({ file: typeof record === 'string' ? record : JSON.stringify(record) });
+const tweetsOf = async (record) => (await read(record)).tweets;
 
 const user = (id) => ({ id, username: `example_${id}`, name: 'Synthetic', pinned_tweet_id: '5' });
 const photo = { media_key: '3_1', type: 'photo' };
@@ -66,8 +64,8 @@ const flatQuote = {
 };
 
 describe('a page', () => {
-  test('gives each tweet only its own includes', () => {
-    const [first, second, withoutAuthor] = tweetsOf(page);
+  test('gives each tweet only its own includes', async () => {
+    const [first, second, withoutAuthor] = await tweetsOf(page);
     expect(first.includes).toEqual({
       users: [expect.objectContaining(user('1')), user('2'), user('3')],
       tweets: [quoted],
@@ -81,8 +79,8 @@ describe('a page', () => {
     });
   });
 
-  test('gives the same tweets in either spelling', () => {
-    expect(tweetsOf(withPostSpelling(JSON.stringify(page)))).toEqual(tweetsOf(page));
+  test('gives the same tweets in either spelling', async () => {
+    expect(await tweetsOf(withPostSpelling(JSON.stringify(page)))).toEqual(await tweetsOf(page));
   });
 
   test.each([
@@ -101,13 +99,15 @@ describe('a page', () => {
 });
 
 describe('a flattened tweet', () => {
-  test('is the same as on its page', () => {
-    expect(tweetsOf(flatQuote)).toEqual([tweetsOf(page)[0]]);
+  test('is the same as on its page', async () => {
+    expect(await tweetsOf(flatQuote)).toEqual([(await tweetsOf(page))[0]]);
   });
 
-  test('keeps its matching rules', () => {
+  test('keeps its matching rules', async () => {
     const matching_rules = [{ id: '1377000000000000001', tag: null }];
-    expect(tweetsOf({ ...flatQuote, matching_rules })[0].matching_rules).toEqual(matching_rules);
+    expect((await tweetsOf({ ...flatQuote, matching_rules }))[0].matching_rules).toEqual(
+      matching_rules,
+    );
   });
 });
 
@@ -140,9 +140,9 @@ const v1Retweet = {
 };
 
 describe('a v1.1 tweet', () => {
-  test('becomes v2, with exact ids and the whole text and links of its original', () => {
+  test('becomes v2, with exact ids and the whole text and links of its original', async () => {
     const metrics = { public_metrics: { followers_count: 7 } };
-    const [tweet] = tweetsOf(v1Retweet);
+    const [tweet] = await tweetsOf(v1Retweet);
     expect(tweet).toEqual({
       id: '900000000000000003',
       text: 'RT @example_2: Cut…',
@@ -180,8 +180,8 @@ describe('a v1.1 tweet', () => {
     });
   });
 
-  test('can both quote and reply', () => {
-    const [tweet] = tweetsOf({
+  test('can both quote and reply', async () => {
+    const [tweet] = await tweetsOf({
       id_str: '3',
       full_text: 'Both',
       quoted_status: v1Original,
@@ -197,25 +197,27 @@ describe('a v1.1 tweet', () => {
     });
   });
 
-  test('is read from a search response, and without id_str', () => {
-    const tweets = tweetsOf('{"statuses":[{"id":900000000000000003,"text":"","user":{"id":7}}]}');
+  test('is read from a search response, and without id_str', async () => {
+    const tweets = await tweetsOf(
+      '{"statuses":[{"id":900000000000000003,"text":"","user":{"id":7}}]}',
+    );
     expect(tweets).toMatchObject([{ id: '900000000000000003', author_id: '7' }]);
   });
 });
 
-test('no damage to a record of any shape makes reading it throw', () => {
+test('no damage to a record of any shape makes reading it throw', async () => {
   const shapes = fc.constantFrom(page, flatQuote, v1Retweet, quoteMessage());
   const changes = fc.array(fc.tuple(fc.nat(80), fc.jsonValue({ maxDepth: 1 })));
-  fc.assert(
-    fc.property(shapes, changes, (shape, entries) => {
-      const replacements = new Map(entries);
-      let position = 0;
-      const text = JSON.stringify(shape, (_, value) =>
-        replacements.has(++position) ? replacements.get(position) : value,
-      );
-      const { messages = [] } = splitRecord(parseJson(Buffer.from(text)).value);
-      expect(() => messages.forEach((message) => readMessage(message))).not.toThrow();
-    }),
-    { seed: 1, numRuns: 2000 },
-  );
+  const samples = fc.sample(fc.tuple(shapes, changes), { seed: 1, numRuns: 2000 });
+  const lines = samples.map(([shape, entries]) => {
+    const replacements = new Map(entries);
+    let position = 0;
+    return JSON.stringify(shape, (_, value) =>
+      replacements.has(++position) ? replacements.get(position) : value,
+    );
+  });
+  // What is thrown becomes a problem of the whole file, without a line number.
+  const { tweets, problems } = await read(lines.join('\n'));
+  expect(problems.filter((problem) => !/^file:\d/.test(problem))).toEqual([]);
+  expect(tweets.length).toBeGreaterThan(1000);
 });
