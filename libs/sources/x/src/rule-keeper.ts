@@ -1,12 +1,20 @@
 import { MINUTE, SECOND, UserError } from '@amba/common';
 import type { Gap } from '@amba/gaps';
 import type { Log, RuleKeeper, Trouble } from '@amba/ports';
-import { inForce, reportOn, RuleError, type RulesReport } from '@amba/rules';
+import {
+  inForce,
+  reportOn,
+  RuleError,
+  unwrap,
+  type AccountRule,
+  type RuleBook,
+  type RulesReport,
+} from '@amba/rules';
 import { timeAtX } from './clock.ts';
 import { XError } from './failures.ts';
 import type { AccountRules } from './rules.ts';
 
-/** X allows 450 listings and 100 changes in 15 minutes. A round makes at most 4 and 2. */
+/** X allows 450 listings and 100 changes in 15 minutes. A round makes at most 3 and 2. */
 const LOOK_EVERY_MS = MINUTE;
 const HURRIED_MS = 15 * SECOND;
 /** X says that a new rule usually matches within this time. */
@@ -28,8 +36,8 @@ export class XRuleKeeper implements RuleKeeper {
   report: RulesReport | undefined;
   private failure: { message: string; refused: boolean; times: number } | undefined;
   private dueAt = 0;
-  /** When the applied rules were last seen whole. Absent until they have been applied. */
-  private wholeAt: number | undefined;
+  /** The account when the applied rules were last seen whole. Absent until they have been applied. */
+  private whole: { at: number; rules: AccountRule[] } | undefined;
   private gainedRules = false;
 
   constructor(private readonly ports: KeeperPorts) {}
@@ -63,10 +71,12 @@ export class XRuleKeeper implements RuleKeeper {
     const { api, store } = this.ports.account;
     let waitMs = LOOK_EVERY_MS;
     try {
-      await (this.wholeAt === undefined ? this.apply() : this.restore(this.wholeAt));
-      [this.wholeAt, this.failure] = [timeAtX(), undefined];
+      await (this.whole ? this.ports.account.restore() : this.apply());
       const book = await store.read();
-      const hasNone = inForce(book.history).length === 0;
+      const rules = inForce(book.history);
+      await this.recordGap(book);
+      [this.whole, this.failure] = [{ at: timeAtX(), rules }, undefined];
+      const hasNone = rules.length === 0;
       this.gainedRules ||= this.obstacle !== undefined && !hasNone;
       this.obstacle = hasNone ? new XError('no-rules').trouble : undefined;
       this.report = reportOn(book);
@@ -93,28 +103,30 @@ export class XRuleKeeper implements RuleKeeper {
     if (count > 0) log.warn({ count }, 'other rules on the account also match, and are billed');
   }
 
-  /** The stream stays open while a rule is missing, so nothing else would record that gap. */
-  private async restore(wholeAt: number): Promise<void> {
-    const { account, log } = this.ports;
-    const rules = await account.restore();
+  /**
+   * The stream stays open while a rule is missing, so nothing else would record that gap. It is
+   * found by comparing two whole rounds, so a round that fails halfway cannot lose it.
+   */
+  private async recordGap({ history, deleted }: RuleBook): Promise<void> {
+    const { whole, ports } = this;
+    if (!whole || !deleted || deleted.at < whole.at) return;
+    const ids = new Set(whole.rules.map(({ id }) => id));
+    const values = new Set(whole.rules.map(({ value }) => unwrap(value)));
+    const rules = inForce(history)
+      .filter(({ id, value }) => !ids.has(id) && values.has(unwrap(value)))
+      .map(({ id, value, tag }) => ({ id, value, tag }));
     if (rules.length === 0) return;
     this.gainedRules = true;
-    log.warn({ rules }, 'put back rules that someone else had deleted');
-    const endAt = Math.round(timeAtX() + TAKES_EFFECT_MS * account.api.settings.timeScale);
-    await this.ports.addGap({
-      startAt: wholeAt,
-      endAt,
-      cause: 'someone else deleted rules',
-      rules,
-    });
+    ports.log.warn({ rules }, 'put back rules that someone else had deleted');
+    const endAt = Math.round(timeAtX() + TAKES_EFFECT_MS * ports.account.api.settings.timeScale);
+    await ports.addGap({ startAt: whole.at, endAt, cause: 'someone else deleted rules', rules });
   }
 
   private noteFailure(error: XError | RuleError): void {
     // What X has refused once it would refuse again; an outage passes.
     const refused = !(error instanceof XError) || error.kind === 'invalid-request';
     const { message } = error;
-    const cause =
-      this.wholeAt === undefined ? message : `They cannot be checked or put back: ${message}`;
+    const cause = this.whole ? `They cannot be checked or put back: ${message}` : message;
     this.failure = { message: cause, refused, times: (this.failure?.times ?? 0) + 1 };
   }
 }

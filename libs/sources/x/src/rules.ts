@@ -87,22 +87,16 @@ export class AccountRules {
   }
 
   /**
-   * Records what others have changed, and adds again what is missing, which it returns. It never deletes, so two
+   * Records what others have changed, and adds again what is missing. It never deletes, so two
    * pipelines cannot undo each other's work in turn.
    */
-  async restore(): Promise<AccountRule[]> {
+  async restore(): Promise<void> {
     const [before, now] = [await this.store.read(), await this.look()];
     const isSame = JSON.stringify(before.history) === JSON.stringify(now.history);
-    if (isSame && this.plan(now, now.wanted).add.length === 0) return [];
-    return this.store.exclusively(async () => {
+    if (isSame && this.plan(now, now.wanted).add.length === 0) return;
+    await this.store.exclusively(async () => {
       const book = await this.record();
-      const { add } = this.plan(book, book.wanted);
-      await this.add(add);
-      const values = new Set(add.map(({ value }) => value));
-      const back = inForce((await this.store.read()).history).filter(({ value }) =>
-        values.has(value),
-      );
-      return back.map(({ id, value, tag }) => ({ id, value, tag }));
+      await this.add(this.plan(book, book.wanted).add);
     });
   }
 
