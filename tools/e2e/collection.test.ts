@@ -15,7 +15,9 @@ function database({ folder }) {
 
 test('keeps what no output wants, and serves export and gaps list once all is stopped', async () => {
   const outputs = { collection: idFile('ids'), none: { ...idFile('none'), tags: ['other'] } };
-  const { pipeline, x, redis, connected } = await scene({ settings: { collection, outputs } });
+  const { pipeline, x, redis, connected } = await scene({
+    settings: { collection, outputs, otherTags: ['other'] },
+  });
   const workers = await Promise.all(
     ['parser', 'monitor', 'fetcher'].map((role) => pipeline.run(role)),
   );
