@@ -31,7 +31,7 @@ function rig(isBad, stream = []) {
 test('failures in a row become an outage, and their letters wait with the rest', async () => {
   const { module, replayed, lettersOf } = rig(() => true, entries(1, 30));
   for (const one of entries(1, FAILURES_FOR_OUTAGE - 1)) expect(await lettersOf([one])).toBe(1);
-  for (const _ of [1, 2, 3]) {
+  for (let tries = 0; tries < 3; tries++) {
     await expect(lettersOf([entry(10)])).rejects.toThrow('fails on every tweet');
   }
   expect(replayed).toEqual(entries(1, 9).map(({ id }) => `${id}.0.out`));
