@@ -9,6 +9,7 @@ const pageFiles: Plugin = {
 };
 
 const SLOW_TESTS = '{apps,libs,tools}/**/*.slow.test.ts';
+const COMPOSE_TESTS = 'tools/compose/*.compose.test.ts';
 
 /** `--mode=quick` leaves the slow tests out, and `--mode=slow` the others. */
 export default defineConfig(({ mode }) => ({
@@ -16,11 +17,18 @@ export default defineConfig(({ mode }) => ({
   resolve: { tsconfigPaths: true },
   test: {
     include: [mode === 'slow' ? SLOW_TESTS : '{apps,libs,tools}/**/*.test.ts'],
-    exclude: mode === 'quick' ? [...defaultExclude, SLOW_TESTS] : defaultExclude,
+    exclude: [...defaultExclude, COMPOSE_TESTS, ...(mode === 'quick' ? [SLOW_TESTS] : [])],
     globalSetup: 'libs/testing/src/global-setup.ts',
     // Most tests wait for other processes, so even two cores have room for more than vitest's one.
     maxWorkers: 3,
     testTimeout: 60_000,
     hookTimeout: 120_000,
+    ...(mode === 'compose' && {
+      include: [COMPOSE_TESTS],
+      exclude: defaultExclude,
+      maxWorkers: 1,
+      testTimeout: 900_000,
+      hookTimeout: 900_000,
+    }),
   },
 }));

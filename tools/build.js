@@ -23,6 +23,7 @@ const PRODUCT = {
 /** The tools are built only when named, so they never reach the package. */
 const PROGRAMS = {
   ...PRODUCT,
+  'share-files': 'docker/share-files.ts',
   chaos: 'tools/chaos/main.ts',
   bench: 'tools/bench/main.ts',
   'setup-programs': 'tools/setup-programs.ts',
@@ -95,7 +96,9 @@ const { outputFiles, metafile } = await build({
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
-  external: ['@photostructure/sqlite', 'fs-native-extensions'],
+  // The last three, and the HTML, are named by parts of @vercel/nft's dependencies that never run.
+  external: ['@photostructure/sqlite', 'fs-native-extensions', 'nock', 'mock-aws-s3', 'aws-sdk'],
+  loader: { '.html': 'empty' },
   plugins: [pageFiles],
   banner: { js: BANNER },
   metafile: true,

@@ -102,6 +102,14 @@ const TASKS = {
   typecheck: (args) => runEverywhere('typecheck', args),
   test: (args) => runTests('test', args),
   'test-slow': (args) => runTests('test-slow', args),
+  'test-compose': (args) =>
+    become(
+      'node_modules/vitest/vitest.mjs',
+      'run',
+      '--mode=compose',
+      '--reporter=verbose',
+      ...args,
+    ),
   chaos: (args) => runTool('chaos', args),
   bench: (args) => runTool('bench', args),
   // npm runs this while it packs or installs the package, where Nx would have nothing to add.

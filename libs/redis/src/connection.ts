@@ -45,6 +45,11 @@ ${source}`;
 const WRITE = lua(`
 for _, command in ipairs(cjson.decode(ARGV[1])) do redis.call(unpack(command)) end`);
 
+const PROBE_MS = 500;
+const PROTECTED_MODE =
+  'it is in protected mode, in which it refuses other machines and containers until it has a ' +
+  'password. Set one with "requirepass", and put it in REDIS_URL';
+
 /** The error codes of a server that has stopped being the primary. */
 const DEMOTED = /^(READONLY|UNBLOCKED|MASTERDOWN) /;
 
@@ -96,7 +101,7 @@ export class Connection {
     } catch (error) {
       const { host, port, name } = this.client.options;
       const server = name ? `"${name}" of the sentinels` : `at ${host}:${port}`;
-      const [kind, cause] = this.explain(error);
+      const [kind, cause] = this.explain((await this.refusalAtConnect()) ?? error);
       throw new RedisError(`Redis ${server}: ${cause}`, kind);
     }
   }
@@ -127,6 +132,25 @@ export class Connection {
     this.client.disconnect();
   }
 
+  /**
+   * In protected mode Redis says why it refuses and hangs up, and our second write fails before we
+   * have read that. A connection that writes only once gets to read it.
+   */
+  private async refusalAtConnect(): Promise<unknown> {
+    if ((this.socketError as NodeJS.ErrnoException | undefined)?.syscall !== 'write') return;
+    const probe = this.client.duplicate({
+      db: 0,
+      connectTimeout: PROBE_MS,
+      commandTimeout: PROBE_MS,
+    });
+    const reply = await probe
+      .on('error', () => undefined)
+      .ping()
+      .catch((error: Error) => error);
+    probe.disconnect();
+    return reply instanceof Error && reply.message.startsWith('DENIED ') ? reply : undefined;
+  }
+
   private explain(error: unknown): [RedisError['kind'], cause: string] {
     const { name, previousErrors } = error as { name: string; previousErrors?: Error[] };
     if (name === 'ReplyError') {
@@ -134,6 +158,7 @@ export class Connection {
       // Older servers cannot read the first line of our scripts.
       if (reply.includes("near '#'")) return ['refused', 'version 7.0 or later is needed'];
       if (DEMOTED.test(reply)) return ['unreachable', `it is not the primary (${reply})`];
+      if (reply.startsWith('DENIED ')) return ['refused', PROTECTED_MODE];
       // A reply begins with Redis's error code.
       return [reply.startsWith('OOM ') ? 'full' : 'refused', reply];
     }
