@@ -46,8 +46,9 @@ beforeAll(async () => {
   );
   stack.write(
     'transform.js',
-    `import { label } from './label.js';
-     export default (tweet) => tweet.id + ' ' + label;`,
+    `import { fullText } from 'amba-twitter/events';
+     import { label } from './label.js';
+     export default (tweet) => fullText(tweet) && tweet.id + ' ' + label;`,
   );
   await stack.sh('docker compose up --build -d --wait');
 });

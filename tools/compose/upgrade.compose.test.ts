@@ -19,6 +19,7 @@ it("goes on from release 1.0.0's containers and volumes, with tweets waiting", a
   const waiting = await post(50);
   await eventually(async () => (await status()).backlog === 50);
 
+  await sh('docker compose stop');
   await stack.checkOut();
   await sh('docker compose up --build -d');
   const all = [...delivered, ...waiting, ...(await post(20))].sort();

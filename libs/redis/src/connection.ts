@@ -62,7 +62,7 @@ let clockOffsetMs = performance.timeOrigin;
 /** One connection to Redis. Every call ends by a deadline, and none is repeated behind our back. */
 export class Connection {
   private readonly client: Redis;
-  private socketError: Error | undefined;
+  private socketError: NodeJS.ErrnoException | undefined;
 
   /** `blockMs` is the longest that a command on this connection asks Redis to wait. */
   constructor({ redis }: RedisSettings, blockMs = 0) {
@@ -137,7 +137,7 @@ export class Connection {
    * have read that. A connection that writes only once gets to read it.
    */
   private async refusalAtConnect(): Promise<unknown> {
-    if ((this.socketError as NodeJS.ErrnoException | undefined)?.syscall !== 'write') return;
+    if (this.socketError?.syscall !== 'write') return;
     const probe = this.client.duplicate({
       db: 0,
       connectTimeout: PROBE_MS,
