@@ -105,7 +105,8 @@ describe.each(Object.keys(DESTINATIONS))('%s', (kind) => {
       const picky = start('parser', { failsFor: ['101', '102'] });
       await drained();
       await picky.stop();
-      const letters = (await store.listDeadLetters(redis)).map((id) => ({ id }));
+      const ids = await store.listDeadLetters(redis);
+      const { value: letters } = await store.readDeadLetters(redis, ids).next();
       expect(letters).toHaveLength(2);
       await store.replayDeadLetters(redis, letters);
       start('parser');
