@@ -1,11 +1,26 @@
 import { createReadStream, existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { MINUTE } from '@amba/common';
+import { COLLECTION } from '@amba/ports';
 import { streamTopic, type LedgerTweet } from '@amba/testing';
+import { DatabaseSync } from '@photostructure/sqlite';
+import { expand } from '../../libs/outputs/collection/src/compression.ts';
 import type { Rig } from './rig.ts';
-import { OUTPUTS, PARTITIONS, TOPIC, type OutputName } from './settings.ts';
+import { COLLECTION_FILE, OUTPUTS, PARTITIONS, TOPIC, type OutputName } from './settings.ts';
 import type { Output } from './verdict.ts';
 
 const LF = 0x0a;
+
+export interface Line {
+  data?: { id?: string };
+}
+
+interface Row {
+  position: number;
+  id: string;
+  size: number;
+  line: Uint8Array | null;
+}
 
 /**
  * What really happened, read from the servers' and the outputs' own files and not from any count.
@@ -27,6 +42,7 @@ export class Reading {
     await this.readKafka();
     await this.readFiles('file');
     await this.readFiles('module');
+    this.readCollection();
     await this.readAppendOnlyFiles();
   }
 
@@ -36,7 +52,7 @@ export class Reading {
     for (const path of folders.flatMap((folder) => pathsIn(folder, '.incr.aof'))) {
       await this.readLines(path, (line) => {
         if (!line.includes('"matching_rules"')) return;
-        const id = parse<{ data?: { id?: string } }>(line.toString())?.data?.id;
+        const id = parse<Line>(line.toString())?.data?.id;
         if (id) this.reachedRedis.add(id);
       });
     }
@@ -57,6 +73,29 @@ export class Reading {
     for (const path of pathsIn(join(this.rig.diskFolder, name), '.jsonl')) {
       const add = (line: Buffer): void => this.add(name, parse<{ id: string }>(String(line))?.id);
       if (!(await this.readLines(path, add))) this.add(name, undefined);
+    }
+  }
+
+  /** A tweet is whole if its line can be unpacked, and is of that tweet. */
+  private readCollection(): void {
+    const path = join(this.rig.diskFolder, COLLECTION_FILE);
+    const database = new DatabaseSync(path, { readOnly: true, timeout: MINUTE });
+    try {
+      const after = this.places.get(path);
+      if (after === undefined) {
+        const findings = database.prepare('SELECT * FROM pragma_integrity_check').all();
+        if (JSON.stringify(findings) !== '[{"integrity_check":"ok"}]')
+          this.add(COLLECTION, undefined);
+      }
+      const rows = database.prepare(`SELECT position, id, size, line
+        FROM tweets LEFT JOIN lines USING (position) WHERE position > ? ORDER BY position`);
+      for (const { position, id, size, line } of rows.iterate(after ?? -1) as Iterable<Row>) {
+        const unpacked = line && parse<Line>(String(expand(line, size)));
+        this.add(COLLECTION, unpacked?.data?.id === id ? id : undefined);
+        this.places.set(path, position);
+      }
+    } finally {
+      database.close();
     }
   }
 

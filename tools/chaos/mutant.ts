@@ -40,7 +40,7 @@ export async function buildMutant(fault: keyof typeof MUTATIONS): Promise<string
     bundle: true,
     format: 'esm',
     platform: 'node',
-    external: ['fs-native-extensions'],
+    external: ['@photostructure/sqlite', 'fs-native-extensions'],
     banner: { js: "const require = (await import('node:module')).createRequire(import.meta.url);" },
     plugins: [mutate],
   });

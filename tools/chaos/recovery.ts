@@ -36,7 +36,7 @@ export class Recovery {
     return this.waitFor('well workers that deliver', async () => {
       const status = await pipeline.status();
       if (status.lastTweetAt === before.lastTweetAt) return false;
-      for (const { name, state, backlog } of status.outputs) {
+      for (const { name, state, backlog } of status.outputs.concat(status.collection ?? [])) {
         if (state === 'up' && backlog === 0) behind.delete(name);
       }
       return behind.size === 0 && this.crewIsWell(status) && status;

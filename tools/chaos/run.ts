@@ -5,7 +5,7 @@ import { windowEnd } from '@amba/gaps';
 import { listDeadLetters, readAllGaps, readDeadLetters, withRedis } from '@amba/redis';
 import type { Connection } from '@amba/redis';
 import { until } from '@amba/testing';
-import { parse, Reading } from './evidence.ts';
+import { parse, Reading, type Line } from './evidence.ts';
 import { Stuck } from './recovery.ts';
 import { Rig, type RigOptions } from './rig.ts';
 import { Rounds, type Played } from './rounds.ts';
@@ -134,7 +134,7 @@ async function readAllDeadLetters(redis: Connection): Promise<Evidence['deadLett
   const letters: Evidence['deadLetters'] = [];
   for await (const page of readDeadLetters(redis, await listDeadLetters(redis))) {
     for (const { id, line, output } of page) {
-      const tweetId = parse<{ data?: { id?: string } }>(String(line))?.data?.id ?? id;
+      const tweetId = parse<Line>(String(line))?.data?.id ?? id;
       letters.push({ tweetId, output });
     }
   }

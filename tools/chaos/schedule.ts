@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { COLLECTION } from '@amba/ports';
 import { FAULT_NAMES, FAULTS, type FaultName } from './faults/index.ts';
 import { OUTPUTS } from './settings.ts';
 import { MOMENTS, type Aim, type Moment } from './traffic.ts';
@@ -101,5 +102,7 @@ function plan(name: FaultName, dice: Dice): Strike {
 
 function aimAt(moment: Moment, dice: Dice): Strike['aim'] {
   const atKafka = (MOMENTS.kafka as readonly Moment[]).includes(moment);
-  return { moment, output: atKafka ? 'kafka' : dice.pick(OUTPUTS), burst: dice.pick(BURSTS) };
+  // The collection needs no claim, since it finds its own repeats.
+  const outputs = OUTPUTS.filter((name) => name !== COLLECTION || !moment.startsWith('claim'));
+  return { moment, output: atKafka ? 'kafka' : dice.pick(outputs), burst: dice.pick(BURSTS) };
 }

@@ -1,3 +1,4 @@
+import { COLLECTION } from '@amba/ports';
 import { QUICK } from '../pipeline.ts';
 
 export const TIME_SCALE = QUICK.x.timeScale;
@@ -6,9 +7,10 @@ export const TOPIC = 'chaos';
 export const PARTITIONS = 3;
 /** All that the workers write is in this folder, which a power cut strikes. */
 export const DISK = 'disk';
+export const COLLECTION_FILE = 'collection.sqlite';
 export const MODULE_FILE = 'module.mjs';
 
-export const OUTPUTS = ['kafka', 'file', 'module'] as const;
+export const OUTPUTS = ['kafka', 'file', 'module', COLLECTION] as const;
 export type OutputName = (typeof OUTPUTS)[number];
 
 /** A user's module that misbehaves on a tweet whose whole text tells it to. */
@@ -35,6 +37,7 @@ export const SETTINGS = {
     },
     module: { module: MODULE_FILE, timeLimit: '1s', file: `${DISK}/module/ids.jsonl` },
   },
+  collection: { path: `${DISK}/${COLLECTION_FILE}` },
   ...QUICK,
   // As by default, the overlap is twice the silence that ends a connection.
   x: { ...QUICK.x, silenceLimit: '1500ms' },

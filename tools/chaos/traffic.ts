@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { COLLECTION } from '@amba/ports';
 import type { Tap } from '@amba/testing';
 import type { Member } from './member.ts';
 import { TOPIC, type OutputName } from './settings.ts';
@@ -15,7 +16,7 @@ export interface Aim {
   moment: Moment;
 }
 
-/** About how long a parser needs from the answer to its claim until it is at the disk. */
+/** About how long a parser needs from Redis's last answer until it is at the disk. */
 const WRITING_AFTER_MS = 2;
 const TWEET = '"matching_rules"';
 
@@ -76,16 +77,15 @@ export class Traffic {
     let output: string | undefined;
     let last: Moment | undefined;
     return (chunk, direction) => {
-      output ??= /^GROUP\r\n\$\d+\r\n(\w+)/m.exec(chunk.toString('latin1', 0, 100))?.[1];
+      output ??= /^GROUP\r\n\$\d+\r\n(\S+)/m.exec(chunk.toString('latin1', 0, 100))?.[1];
       const moment = output && nextMoment(last, chunk, direction);
       if (!moment) return;
       last = moment;
-      if (moment === 'claimed') {
-        if (output === 'kafka') this.lastToClaimForKafka = parser;
-        const writing = `${output} writing`;
-        if (this.moments.listenerCount(writing) > 0) {
-          setTimeout(() => this.moments.emit(writing, parser), WRITING_AFTER_MS);
-        }
+      if (output === 'kafka' && moment === 'claimed') this.lastToClaimForKafka = parser;
+      const writing = `${output} writing`;
+      const writesNext = moment === (output === COLLECTION ? 'taking' : 'claimed');
+      if (writesNext && this.moments.listenerCount(writing) > 0) {
+        setTimeout(() => this.moments.emit(writing, parser), WRITING_AFTER_MS);
       }
       this.moments.emit(`${output} ${moment}`, parser);
     };
