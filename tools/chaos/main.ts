@@ -18,7 +18,7 @@ const command = new Command('npm run chaos --')
   .description('Runs the collector through seeded faults, and checks what it delivered.')
   .option('--seed <number>', 'decides the faults and the tweets', upTo(MOST.seed), 1)
   .option('--faults <number>', 'at least this many faults', upTo(MOST.faults), 1000)
-  .option('--rate <number>', 'tweets a second, besides the bursts', upTo(MOST.rate), 15)
+  .option('--rate <number>', 'tweets a second, besides the bursts', upTo(MOST.rate), 10)
   .option('--only <pattern>', 'only the faults whose names match', '')
   .parse();
 const { seed, faults, rate, only } = command.opts<typeof MOST & { only: string }>();

@@ -35,27 +35,31 @@ function poison(text: 'exit' | 'spin' | 'reject'): Fault {
 }
 
 /** As another user of the token would, through X's own API. */
-async function deleteRules({ x }: Rig, ids: string[]): Promise<void> {
+async function deleteRules({ x }: Rig, values: string[]): Promise<void> {
   const response = await fetch(`${x.url}/2/tweets/search/stream/rules`, {
     method: 'POST',
     headers: { authorization: `Bearer ${x.token}` },
-    body: JSON.stringify({ delete: { ids } }),
+    body: JSON.stringify({ delete: { values } }),
   });
   if (!response.ok) throw new Error(`The rules were not deleted: ${await response.text()}`);
 }
 
 async function deleteSomeRules({ rig, pick }: Scene): Promise<boolean | void> {
-  const ids = (await rig.x.stats()).rules.map(({ id }) => id);
-  return ids.length > 0 && deleteRules(rig, pick([ids, [pick(ids)]]));
+  const values = (await rig.x.stats()).rules.map(({ value }) => value);
+  return values.length > 0 && deleteRules(rig, pick([values, [pick(values)]]));
 }
 
 /** The rule is made narrower, so whatever is posted meanwhile is still a tweet that we asked for. */
-async function changeRule({ rig, pick }: Scene): Promise<boolean | void> {
+async function changeRule({ rig, pick, hold }: Scene): Promise<boolean | void> {
   const { rules } = await rig.x.stats();
   if (rules.length === 0) return false;
-  const { id, value, tag } = pick(rules);
-  await deleteRules(rig, [id]);
-  await rig.x.addRules([{ value: `(${value}) lang:en`, tag }]);
+  const { value, tag } = pick(rules);
+  const narrower = `(${value}) lang:en`;
+  await deleteRules(rig, [value]);
+  await rig.x.addRules([{ value: narrower, tag }]);
+  await hold();
+  // The collector puts its own rule back, and leaves this one to whoever made it.
+  await deleteRules(rig, [narrower]);
 }
 
 /** A worker is restarted by its supervisor, and a whole parser is started, while the file is away. */
