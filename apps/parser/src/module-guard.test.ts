@@ -23,7 +23,7 @@ function rig(isBad, stream = []) {
       stream.filter(({ id }) => parseInt(id) > parseInt(after)).slice(0, 20),
     replay: async (letters) => letters.map(({ id }) => (replayed.push(id), id)),
   };
-  const guard = new ModuleGuard({ name: 'out', format }, ports);
+  const guard = new ModuleGuard({ name: 'out', tags: { accepts: () => true }, format }, ports);
   const lettersOf = async (batch) => (await guard.map(batch)).settlement().deadLetters.length;
   return { module, replayed, lettersOf };
 }
