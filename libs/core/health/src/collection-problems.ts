@@ -6,7 +6,7 @@ import type { Snapshot } from './snapshot.ts';
 import type { Verdict } from './workers.ts';
 
 /** X ends connections now and then. One that is back this soon does not fail a health check. */
-const BRIEF_RECONNECTION_MS = 2 * SECOND;
+export const BRIEF_RECONNECTION_MS = 2 * SECOND;
 
 /** Why a fetcher that runs collects nothing, or not what was configured. */
 export function collectionProblems(

@@ -233,6 +233,13 @@ describe('health', () => {
       'Not collecting, retrying',
     ],
     ['X has failed for long', failed(301), false, 'bad', 'Needs attention'],
+    [
+      'between two connections',
+      worker('fetcher', { state: 'starting', lastByteAt: ago(0.2) }),
+      true,
+      'good',
+      'Healthy',
+    ],
     ['a first connection', fetcher('connecting'), false, 'warn', 'Not collecting at the moment'],
     ['a spare fetcher alone', fetcher('standby'), false, 'warn', 'Not collecting at the moment'],
     ['an orphan that stops', fetcher('stopping'), false, 'warn', 'Not collecting at the moment'],

@@ -97,7 +97,7 @@ export function statusOf(
     ...workerProblems(snapshot, verdicts, policy),
     ...agreementProblems(verdicts, policy),
     ...alive.flatMap((verdict) => collectionProblems(snapshot, verdict, policy)),
-    ...handoverProblems(workers, alive),
+    ...handoverProblems(workers, alive, at),
     ...outputs.flatMap((output) => outputProblems(output, heartbeats, policy, at)),
     ...redisProblems(server, heartbeats, policy),
     ...heartbeats.flatMap((heartbeat) => ruleProblems(heartbeat, at)),

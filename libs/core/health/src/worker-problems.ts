@@ -1,4 +1,5 @@
 import { DAY, duration } from '@amba/common';
+import { BRIEF_RECONNECTION_MS } from './collection-problems.ts';
 import { ROLES } from './heartbeat.ts';
 import type { Policy } from './policy.ts';
 import { when, type Problem } from './problem.ts';
@@ -29,10 +30,14 @@ export function workerProblems(snapshot: Snapshot, verdicts: Verdict[], policy: 
   ];
 }
 
-const NOT_AT_WORK: WorkerStatus['state'][] = ['starting', 'standby', 'stopping', 'silent'];
+const NOT_AT_WORK: WorkerStatus['state'][] = ['standby', 'stopping', 'silent'];
 
 /** While workers start or hand over, nothing has failed, and yet no tweets move. */
-export function handoverProblems(workers: WorkerStatus[], verdicts: Verdict[]): Problem[] {
+export function handoverProblems(
+  workers: WorkerStatus[],
+  verdicts: Verdict[],
+  now: number,
+): Problem[] {
   const jobs = [
     ['fetcher', 'collecting'],
     ['parser', 'delivering'],
@@ -43,8 +48,10 @@ export function handoverProblems(workers: WorkerStatus[], verdicts: Verdict[]): 
       ({ record, heartbeat }) => record.role === role && heartbeat?.trouble,
     );
     const own = workers.filter((worker) => worker.role === role);
-    const idle = own.filter(
-      ({ state }) => NOT_AT_WORK.includes(state) || (state === 'connecting' && !troubled),
+    const idle = own.filter(({ state, lastByteAt = 0 }) =>
+      state === 'starting' || state === 'connecting'
+        ? !troubled && now - lastByteAt > BRIEF_RECONNECTION_MS
+        : NOT_AT_WORK.includes(state),
     );
     const states = idle.map(
       ({ id, state }) => `${id} is ${state === 'standby' ? 'on standby' : state}`,
