@@ -6,6 +6,7 @@ import { ASSIGNMENT, isWantedVariable } from './formats/account.ts';
 import type { ArchiveFormat } from './formats/format.ts';
 import { JsonFramer, type Framer } from './framer.ts';
 import { RecordReader } from './records.ts';
+import type { TableLayout } from './table.ts';
 
 const HEAD_BYTES = 64 * 1024;
 const JSON_START = /^[\s[]*(\{\s*["}]|\[\s*\])/;
@@ -41,16 +42,21 @@ export async function* readFile(
   if (variable && !isWantedVariable(variable)) return findings.otherFile();
 
   let framer: Framer = new JsonFramer();
-  let tableFormat: ArchiveFormat | undefined;
+  let table: TableLayout | undefined;
   if (!variable && !JSON_START.test(text) && text.trim()) {
     const { findTable, TableFramer } = await import('./table.ts');
-    const table = findTable(text, formats);
-    if (table) [framer, tableFormat] = [new TableFramer(table), table.format];
+    table = findTable(text, formats);
+    if (table) framer = new TableFramer(table);
     else if (TABLE_NAME.test(name)) return findings.unknown(unknownTable(text));
     else if (!named && !JSON_NAME.test(name) && !/\n\{"/.test(text)) return findings.otherFile();
   }
 
-  const reader = new RecordReader({ name, variable }, formats, findings, tableFormat);
+  const reader = new RecordReader(
+    { name, variable, columns: table?.columns },
+    formats,
+    findings,
+    table?.format,
+  );
   let skipBytes = Buffer.byteLength(assignment);
   for await (const chunk of chunks) {
     yield* reader.read(framer.push(chunk.subarray(skipBytes)));

@@ -21,8 +21,13 @@ export interface Origin {
 
 /** Takes what a format finds in a record. */
 export interface Reader {
-  /** `variable` is what a JavaScript file assigns its JSON to. */
-  readonly file: { readonly name: string; readonly variable?: string };
+  readonly file: {
+    readonly name: string;
+    /** What a JavaScript file assigns its JSON to. */
+    readonly variable?: string;
+    /** A table's header. */
+    readonly columns?: string[];
+  };
   tweet(message: StreamMessage, origin?: Origin): void;
   /** A record inside this one, in any format. */
   record(record: unknown): void;

@@ -291,6 +291,15 @@ describe('a text', () => {
     expect((await textOf({ _type, id: 5, rawContent, hashtags: [] })).hashtags).toEqual(['late']);
   });
 
+  test.each([
+    ['as it is', { id: ID, text: '"Café"' }, '"Café"'],
+    ['with --json-encode-text', { id: `"${ID}"`, text: '"Caf\\u00e9 \\\\n"' }, 'Café \\n'],
+    ['in the first versions', { id: ID, text: '"Caf\\u00e9\\n"', referenced_tweets: '' }, 'Café\n'],
+  ])('of twarc-csv is read %s', async (_, cells, text) => {
+    const { tweets } = await read(table([{ ...cells, 'author.username': 'example_reader' }]));
+    expect(tweets.map(valuesOf)).toMatchObject([{ id: ID, by: 'example_reader', text }]);
+  });
+
   test('keeps NaN and what looks like an id', async () => {
     const text = 'It said "id": 5, "depth": NaN \\';
     const { tweets } = await read(

@@ -2,7 +2,7 @@ import { asObject, isObject, objectsIn, type JsonObject, type StreamMessage } fr
 import { unflatten } from './flattened.ts';
 import type { ArchiveFormat } from './format.ts';
 import { entitiesOf, nested } from './paths.ts';
-import { authorIdOf, textOf } from './values.ts';
+import { authorIdOf, jsonOf, textOf } from './values.ts';
 
 const COLUMNS = ['author.username', 'id', 'text'];
 /** Our own tables may have the columns above, but none of these. */
@@ -15,7 +15,9 @@ export const twarcCsv: ArchiveFormat = {
     COLUMNS.every((name) => columns.includes(name)) &&
     (columns.some((name) => OWN_COLUMN.test(name)) || !columns.includes('full_text')),
   read(row, reader) {
-    const tweet = nested(textOf(row.id).startsWith('"') ? unquoted(row) : row, withLineBreaks);
+    const tweet = isEncoded(row, reader.file.columns)
+      ? nested(unquoted(row), String)
+      : nested(row, withLineBreaks);
     for (const message of messagesOf(tweet)) reader.tweet(message);
   },
 };
@@ -24,15 +26,24 @@ function withLineBreaks(cell: string): string {
   return cell.replaceAll('\\n', '\n');
 }
 
-/** With `--json-encode-text` or `--json-encode-all`, each text is a JSON string. */
+/**
+ * With `--json-encode-text` or `--json-encode-all` every text is a JSON string, the id too. The first
+ * versions, which had one column for all references, encoded only what people write.
+ */
+function isEncoded(row: JsonObject, columns: string[] = []): boolean {
+  const written = [row.text, row['author.description'], row['author.location']].filter(Boolean);
+  return isQuoted(row.id) || (columns.includes('referenced_tweets') && written.every(isQuoted));
+}
+
+function isQuoted(cell: unknown): cell is string {
+  return /^".*"$/.test(textOf(cell));
+}
+
 function unquoted(row: JsonObject): JsonObject {
-  const cells = Object.entries(row).map(([name, cell]) => {
-    try {
-      return [name, JSON.parse(textOf(cell)) as unknown];
-    } catch {
-      return [name, cell];
-    }
-  });
+  const cells = Object.entries(row).map(([name, cell]) => [
+    name,
+    isQuoted(cell) ? jsonOf(cell, /^"/) : cell,
+  ]);
   return Object.fromEntries(cells) as JsonObject;
 }
 

@@ -41,8 +41,8 @@ export function authorIdOf(id: unknown): string | null {
 }
 
 /** A list or an object that a table holds as JSON. */
-export function jsonOf(value: unknown): unknown {
-  if (typeof value !== 'string' || !/^[[{]/.test(value)) return value;
+export function jsonOf(value: unknown, start = /^[[{]/): unknown {
+  if (typeof value !== 'string' || !start.test(value)) return value;
   try {
     return JSON.parse(value);
   } catch {
