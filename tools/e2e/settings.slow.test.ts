@@ -66,7 +66,7 @@ it('refuses a second pipeline and a worker in the wrong folder, before they touc
   );
 
   expect(await pipeline.command('rules', 'list')).toEqual(rulesBefore);
-  expect(await client.hkeys('amba:outputs')).toEqual(['ids']);
+  expect((await client.hkeys('amba:outputs')).sort()).toEqual(['(collection)', 'ids']);
   expect((await pipeline.status()).workers).toHaveLength(3);
 }, 120_000);
 
