@@ -10,7 +10,10 @@ const TWEETS = 12_000;
 test('a parser that freezes with the write lock is replaced, and the other is left alone', async () => {
   const { pipeline } = await scene({ settings: { collection: { path: 'c.sqlite' } } });
   const line = (_, at) => JSON.stringify({ data: { id: `${at + 1}`, text: `word${at}` } });
-  writeFileSync(join(pipeline.folder, 'old.jsonl'), Array.from({ length: TWEETS }, line).join('\n'));
+  writeFileSync(
+    join(pipeline.folder, 'old.jsonl'),
+    Array.from({ length: TWEETS }, line).join('\n'),
+  );
   const { id } = await pipeline.run('parser');
   await pipeline.run('monitor');
   const { pid } = await pipeline.worker((worker) => worker.id === id);

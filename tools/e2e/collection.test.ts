@@ -43,6 +43,10 @@ test('keeps what no output wants, and serves export and gaps list once all is st
     ids.toSorted(),
   );
   expect(JSON.parse(gaps.stdout)).toMatchObject([{ id: 1 }, { state: 'open' }]);
+  const rules = database(pipeline).prepare(
+    'SELECT DISTINCT tag, rule_id = id AS known FROM rules JOIN matches USING (tag)',
+  );
+  expect(rules.all()).toEqual([{ tag: 'papers', known: 1 }]);
   expect(overwriting).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('is the collection'),

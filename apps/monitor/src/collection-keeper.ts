@@ -3,6 +3,7 @@ import { DAY, MINUTE } from '@amba/common';
 import type { CollectionSettings } from '@amba/config';
 import type { Gap } from '@amba/gaps';
 import { fullInMs, type Disk, type DiskSample, type Snapshot } from '@amba/health';
+import type { RuleRecord } from '@amba/rules';
 import type { Loop } from '@amba/worker';
 
 export interface CollectionPorts {
@@ -11,11 +12,12 @@ export interface CollectionPorts {
   readDisk(): Promise<Pick<Disk, 'freeBytes' | 'totalBytes'> | undefined>;
   readSnapshot(): Promise<Snapshot>;
   readAllGaps(): Promise<Gap[]>;
+  readRuleHistory(): Promise<RuleRecord[]>;
   now(): number;
 }
 
-/** The snapshot has only the latest gaps, and `gaps fill` can change an older one. */
-const ALL_GAPS_EVERY_MS = MINUTE;
+/** All rules and gaps can be megabytes, so the rounds between save only the latest gaps. */
+const ROUNDS_BETWEEN_FULL_SAVES = 4;
 
 /**
  * Watches the collection's disk, copies the history from Redis and applies the retention. It needs
@@ -24,7 +26,7 @@ const ALL_GAPS_EVERY_MS = MINUTE;
 export class CollectionKeeper {
   disk?: Disk;
   private samples: DiskSample[] = [];
-  private allGapsAt = -Infinity;
+  private roundsToFullSave = 0;
 
   constructor(
     private readonly ports: CollectionPorts,
@@ -48,7 +50,7 @@ export class CollectionKeeper {
       repeat("cannot apply the collection's retention", (loop) => this.expire(loop)),
     ]);
     // So that the collection tells the whole story while the pipeline is stopped.
-    this.allGapsAt = -Infinity;
+    this.roundsToFullSave = 0;
     await this.watchDisk()
       .then(() => this.saveHistory())
       .catch(() => undefined);
@@ -69,14 +71,15 @@ export class CollectionKeeper {
     if (!this.disk) return;
     const { ports } = this;
     const { createdAt, coverage, recentGaps } = await ports.readSnapshot();
-    const all = performance.now() - this.allGapsAt > ALL_GAPS_EVERY_MS;
-    await ports.thread.call('saveHistory', {
-      source: 'x',
-      redisCreatedAt: createdAt,
-      coveredUntil: coverage.until,
-      gaps: all ? await ports.readAllGaps() : recentGaps,
-    });
-    if (all) this.allGapsAt = performance.now();
+    const full = this.roundsToFullSave === 0;
+    const [gaps, rules] = full
+      ? await Promise.all([ports.readAllGaps(), ports.readRuleHistory()])
+      : [recentGaps];
+    const period = { source: 'x', redisCreatedAt: createdAt, coveredUntil: coverage.until };
+    await ports.thread.call('saveHistory', { ...period, gaps, rules });
+    if (!full) this.roundsToFullSave--;
+    // At the first start, the fetcher has yet to look at the rules.
+    else if (rules?.length) this.roundsToFullSave = ROUNDS_BETWEEN_FULL_SAVES;
   }
 
   private async expire(loop: Loop): Promise<void> {

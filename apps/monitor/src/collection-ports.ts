@@ -2,10 +2,10 @@ import { statfs } from 'node:fs/promises';
 import { CollectionThread } from '@amba/collection';
 import { withDeadline } from '@amba/common';
 import { keptCollection, type Config } from '@amba/config';
-import { readAllGaps, readSnapshot, type Connection } from '@amba/redis';
+import { readAllGaps, readRuleHistory, readSnapshot, type Connection } from '@amba/redis';
 import { CollectionKeeper, type CollectionPorts } from './collection-keeper.ts';
 
-/** Nothing if the pipeline keeps no collection. */
+/** Nothing if the pipeline keeps no collection. Its reads are large, so give it its own connection. */
 export function collectionKeeper(config: Config, redis: Connection): CollectionKeeper | undefined {
   const collection = keptCollection(config);
   if (!collection) return undefined;
@@ -16,6 +16,7 @@ export function collectionKeeper(config: Config, redis: Connection): CollectionK
     readDisk: () => withDeadline(readDisk(path), timeoutMs, 'the disk'),
     readSnapshot: () => readSnapshot(redis),
     readAllGaps: () => readAllGaps(redis),
+    readRuleHistory: () => readRuleHistory(redis),
     now: redis.now,
   };
   return new CollectionKeeper(ports, {

@@ -38,7 +38,7 @@ await runWorker(async (worker) => {
   const leader = { ...common, leading: () => watch.leading };
   const usage =
     api && new UsageReader({ ...leader, api, stored: document(redis, 'usage') }, config);
-  const collection = collectionKeeper(config, redis);
+  const collection = collectionKeeper(config, new Connection(config));
   worker.activity = () => ({
     ...watch.activity,
     usageProblem: usage?.problem,

@@ -75,7 +75,7 @@ function workerMetrics({ workers, restarts }: Status): Metric[] {
 }
 
 // prettier-ignore
-function outputMetrics({ outputs, backlog, delivered }: Status): Metric[] {
+function outputMetrics({ outputs, collection, backlog, delivered }: Status): Metric[] {
   const each = (value: (output: OutputStatus) => Value): Series[] =>
     outputs.map((output) => [{ output: output.name }, value(output)]);
   return [
@@ -89,6 +89,8 @@ function outputMetrics({ outputs, backlog, delivered }: Status): Metric[] {
     ['output_lost_total', 'Tweets that something else deleted from Redis.', each((output) => output.lost)],
     ['output_waiting_since_timestamp_seconds', 'When the oldest waiting tweet arrived.', each((output) => output.waitingSince)],
     ['output_last_delivery_timestamp_seconds', 'The last delivery.', each((output) => output.lastDeliveryAt)],
+    ['collection_up', '1 while a parser can write to the collection.', collection && Number(collection.state === 'up')],
+    ['collection_backlog', 'Lines that wait in Redis for the collection.', collection?.backlog],
   ];
 }
 

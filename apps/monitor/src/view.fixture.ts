@@ -80,6 +80,7 @@ export function troubledView(): View {
       status.workers[2]!,
     ],
     backlog: 8200,
+    collection: { ...status.outputs[0]!, name: '(collection)' },
     outputs: [{ ...status.outputs[0]!, state: 'failing', detail: 'No broker answers', backlog: 8200, waitingSince: NOW - 3 * MINUTE }],
     budget: { daily: 30_000, monthly: 900_000 },
     budgets: [

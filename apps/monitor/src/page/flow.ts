@@ -83,12 +83,12 @@ export function workers({ workers }: Status, clock: Clock): Html {
   return card('Workers', rows);
 }
 
-export function outputs({ outputs }: Status, clock: Clock): Html {
+export function outputs({ outputs, collection }: Status, clock: Clock): Html {
   const state = (output: OutputStatus): Html => {
     const held = output.state !== 'up' && output.waitingSince !== undefined;
     return stateOf(output, held && `oldest waiting tweet came ${clock(output.waitingSince)}`);
   };
-  const rows = table(outputs, ({ name }) => name, [
+  const rows = table(outputs.concat(collection ?? []), ({ name }) => name, [
     { title: 'Output', cell: ({ name }) => html`<b>${name}</b>` },
     { title: 'State', cell: state },
     { title: 'Last delivery', kind: 'number', cell: ({ lastDeliveryAt }) => clock(lastDeliveryAt) },

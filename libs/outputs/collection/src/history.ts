@@ -1,4 +1,5 @@
 import type { Gap } from '@amba/gaps';
+import { plainTag, type RuleRecord } from '@amba/rules';
 import type { Collection } from './collection.ts';
 import { storedTime } from './schema.ts';
 
@@ -8,13 +9,17 @@ export interface History {
   /** When this Redis was first used. One that has lost its data begins a new period. */
   readonly redisCreatedAt: number;
   readonly coveredUntil?: number;
+  /** Any of its gaps. */
   readonly gaps: readonly Gap[];
+  /** All of its rules, or none if they were not read. */
+  readonly rules?: readonly RuleRecord[];
 }
 
 export function saveHistory(collection: Collection, history: History): Promise<void> {
   return collection.write(() => {
     saveCoverage(collection, history);
     for (const gap of history.gaps) saveGap(collection, history.source, gap);
+    saveRules(collection, history);
   });
 }
 
@@ -42,6 +47,31 @@ function saveCoverage(collection: Collection, history: History): void {
     first?.received_at ?? until,
     until,
   );
+}
+
+function saveRules(collection: Collection, { source, redisCreatedAt, rules = [] }: History): void {
+  if (rules.length === 0) return;
+  // A rule that Redis has forgotten was last known to be in force when the period before ended.
+  collection.run(
+    `UPDATE rules SET end_at = max(start_at, coalesce(
+       (SELECT max(end_at) FROM coverage WHERE source = rules.source AND redis_created_at < ?), ''))
+     WHERE source = ? AND end_at IS NULL AND id || start_at NOT IN (SELECT value FROM json_each(?))`,
+    storedTime(redisCreatedAt),
+    source,
+    JSON.stringify(rules.map(({ id, fromAt }) => id + storedTime(fromAt))),
+  );
+  for (const { id, tag, value, fromAt, untilAt } of rules) {
+    collection.run(
+      `INSERT INTO rules VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
+       SET end_at = excluded.end_at WHERE end_at IS NOT excluded.end_at`,
+      source,
+      id,
+      plainTag(tag ?? ''),
+      value,
+      storedTime(fromAt),
+      untilAt === undefined ? null : storedTime(untilAt),
+    );
+  }
 }
 
 function saveGap(collection: Collection, source: string, gap: Gap): void {

@@ -225,3 +225,33 @@ test('the dictionary, without which no stored line can be read, does not change'
     `"a2eb7cd1edf8970b220bd5b1b92198c73c694a82"`,
   );
 });
+
+test('a rule ends when Redis says so, or with the period of a Redis that forgot it', async () => {
+  const { collection } = await rig();
+  const rule = (id, fromAt, untilAt) => ({
+    id,
+    value: 'v',
+    tag: 'amba-twitter:a',
+    fromAt,
+    untilAt,
+  });
+  const save = (redisCreatedAt, coveredUntil, rules) =>
+    saveHistory(collection, { source: 'x', redisCreatedAt, coveredUntil, gaps: [], rules });
+  await save(0, 20, [rule('1', 10), rule('2', 10)]);
+  await save(0, 50, [rule('1', 10, 30), rule('2', 10)]);
+  await save(60, 70, []);
+  await save(60, 80, [rule('2', 65)]);
+  const rows = collection.all('SELECT * FROM rules ORDER BY start_at, id');
+  expect(
+    rows.map(({ id, tag, start_at, end_at }) => [
+      id,
+      tag,
+      Date.parse(start_at),
+      end_at && Date.parse(end_at),
+    ]),
+  ).toEqual([
+    ['1', 'a', 10, 30],
+    ['2', 'a', 10, 50],
+    ['2', 'a', 65, null],
+  ]);
+});
