@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { readTopic, sharedKafka, until } from '@amba/testing';
@@ -81,5 +81,5 @@ test('a replay to Kafka that is killed goes on, with no Redis, and repeats nothi
     stderr: expect.stringContaining('1,500 tweets written'),
   });
   expect(sorted((await readTopic(brokers, topic)).map(({ value }) => value))).toEqual(sorted(ids));
-  expect(existsSync(join(pipeline.folder, 'c.sqlite.replay-events'))).toBe(false);
+  expect(readdirSync(pipeline.folder).join()).not.toContain('.replay-');
 }, 180_000);

@@ -27,6 +27,8 @@ export class CollectionKeeper {
   disk?: Disk;
   private samples: DiskSample[] = [];
   private roundsToFullSave = 0;
+  private hasExpired = false;
+  private compactedAt = -Infinity;
 
   constructor(
     private readonly ports: CollectionPorts,
@@ -85,11 +87,22 @@ export class CollectionKeeper {
   private async expire(loop: Loop): Promise<void> {
     const { retention, longestStepMs } = this.settings;
     if (retention === undefined || !this.disk) return;
-    const before = this.ports.now() - retention;
-    while (!loop.signal.aborted && (await this.ports.thread.call('expireLines', before)) > 0) {
-      // The parsers' turn at the write lock.
+    const { thread } = this.ports;
+    /** Gives the parsers their turn at the write lock, and false once the monitor stops. */
+    const pause = async (): Promise<boolean> => {
       await loop.sleep(20);
       loop.expect(longestStepMs);
-    }
+      return !loop.signal.aborted;
+    };
+    const before = this.ports.now() - retention;
+    while ((await thread.call('expireLines', before)) > 0 && (await pause()))
+      this.hasExpired = true;
+
+    // Only this frees the search index's space. It rewrites all of the index, so it is rare.
+    const due = performance.now() - this.compactedAt > Math.min(retention / 4, DAY);
+    if (!this.hasExpired || !due) return;
+    let done = await thread.call('compactSearch', true);
+    while (!done && (await pause())) done = await thread.call('compactSearch', false);
+    [this.hasExpired, this.compactedAt] = [false, performance.now()];
   }
 }

@@ -21,6 +21,9 @@ const LOG_LIMIT_BYTES = 32 * 2 ** 20;
 const inodeOf = (path: string): bigint | undefined =>
   statSync(path, { bigint: true, throwIfNoEntry: false })?.ino;
 
+/** Another process is writing, and has been for too long. */
+export class LockedError extends UserError {}
+
 /** One connection. Its calls block the thread, so workers use it through a CollectionThread. */
 export class Collection {
   private readonly statements = new Map<string, StatementSyncInstance>();
@@ -136,7 +139,7 @@ export class Collection {
         if (!isBusy(error)) throw error;
       }
       if (performance.now() > giveUpAt) {
-        throw new UserError(
+        throw new LockedError(
           `Another process has held the write lock of ${this.path} for ${duration(this.patienceMs)}.`,
         );
       }

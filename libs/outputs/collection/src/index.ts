@@ -1,4 +1,5 @@
 export { Collection } from './collection.ts';
+export { compactSearch } from './compaction.ts';
 export { readStoredCoveredUntil, readStoredGaps } from './history.ts';
 export { collectionOutput } from './output.ts';
 export { ReplayFile } from './replay-file.ts';

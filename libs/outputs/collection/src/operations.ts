@@ -1,4 +1,5 @@
 import type { Collection } from './collection.ts';
+import { compactSearch } from './compaction.ts';
 import { saveHistory } from './history.ts';
 import { expireLines } from './retention.ts';
 import { storeLines } from './store.ts';
@@ -9,6 +10,7 @@ export const OPERATIONS = {
   probe: (collection: Collection) => collection.write(() => undefined),
   storeLines,
   expireLines,
+  compactSearch,
   saveHistory,
 } satisfies Record<string, (collection: Collection, ...args: never[]) => unknown>;
 
@@ -19,4 +21,7 @@ export type ArgumentsOf<Name extends Operation> =
 export type ResultOf<Name extends Operation> = Awaited<ReturnType<Operations[Name]>>;
 
 export type Request = { name: Operation; args: unknown[] } | { name: 'close' };
-export type Reply = { result: unknown } | { failure: string };
+export type Reply =
+  | { kind: 'done'; result: unknown }
+  | { kind: 'moved' }
+  | { kind: 'locked' | 'failed'; reason: string };

@@ -31,8 +31,9 @@ test('writers that start together on no file store each tweet once', async () =>
 
 test("another writer's lock is an outage that leaves this thread free", async () => {
   const { path, ids } = await rig();
-  const output = await open(path, 1500);
-  await write(output, 1);
+  const output = await open(path, 4500);
+  // On a busy machine the thread can take longer than that to start.
+  await expect.poll(() => write(output, 1), { timeout: 30_000 }).toEqual([]);
   const holder = await openDatabase(path);
   holder.exec('BEGIN IMMEDIATE');
   await expect(write(output, 2)).rejects.toThrow('has held the write lock');

@@ -49,8 +49,7 @@ export class ReplayFile<Progress> {
 
   /** The file stays only while it holds an unfinished replay. */
   close(): void {
-    const finished = this.read() === undefined;
+    if (!this.read()) for (const part of ['', '-wal']) rmSync(this.path + part, { force: true });
     this.database.close();
-    if (finished) rmSync(this.path, { force: true });
   }
 }

@@ -108,16 +108,22 @@ export function addTweet(collection: Collection, position: number, rows: Rows): 
   for (const id of embeddedIds(tweet)) insert('OR IGNORE INTO embedded', [id, position]);
 }
 
-/** Call inside a transaction. The write-ahead log keeps the old bytes until it is emptied. */
+export type PlainColumns = Record<'text' | 'tags' | 'lang', string>;
+
+export function searchRowOf({ text, tags, lang }: PlainColumns): string[] {
+  return searchRow(text, JSON.parse(tags) as string[], lang);
+}
+
+/** Call inside a transaction. Its bytes stay on the disk until `compactSearch` and `emptyLog`. */
 export function removeTweet(collection: Collection, { position, tweet }: StoredTweet): void {
-  const { text, tags, lang } = collection.get<Record<'text' | 'tags' | 'lang', string>>(
+  const columns = collection.get<PlainColumns>(
     'DELETE FROM tweets WHERE position = ? RETURNING text, tags, lang',
     position,
   )!;
   collection.run(
     `INSERT INTO search (search, rowid, text, tags, lang) VALUES ('delete', ?, ?, ?, ?)`,
     position,
-    ...searchRow(text, JSON.parse(tags) as string[], lang),
+    ...searchRowOf(columns),
   );
   collection.run('DELETE FROM lines WHERE position = ?', position);
   collection.run('DELETE FROM matches WHERE position = ?', position);

@@ -5,8 +5,7 @@ export const APPLICATION_ID = 0x616d6261;
 
 /**
  * Step N makes version N + 1 of the schema, which docs/collection.md describes. A released step
- * never changes. Nothing here is newer than SQLite 3.9 but the inside of `search`, so that old
- * readers open the file.
+ * never changes. It keeps to what old versions of SQLite read, such as that of a user's Python.
  */
 export const MIGRATIONS = [
   `
@@ -56,7 +55,7 @@ CREATE VIRTUAL TABLE search USING fts5 (
   text, tags, lang, content = '', columnsize = 0,
   tokenize = "unicode61 remove_diacritics 2 categories 'L* N* Co M* So' tokenchars '#@'"
 );
-INSERT INTO search (search, rank) VALUES ('secure-delete', 1);
+INSERT INTO search (search, rank) VALUES ('usermerge', 2);
 
 CREATE TABLE other_lines (
   received_at TEXT NOT NULL,

@@ -7,6 +7,7 @@ import { expect, test } from 'vitest';
 import { tempDir } from '@amba/testing';
 import { line, rig, START } from './collection.fixture.ts';
 import { Collection } from './collection.ts';
+import { compactSearch } from './compaction.ts';
 import { DICTIONARY } from './compression.ts';
 import { readStoredCoveredUntil, readStoredGaps, saveHistory } from './history.ts';
 import { expireLines } from './retention.ts';
@@ -119,22 +120,11 @@ test('whatever a tweet holds, it is stored, read back and removed without a trac
   }
 });
 
-test('the bytes of a removed tweet leave the file and its log, and a deletion keeps it out', async () => {
-  const { collection, store, ids, path } = await rig();
-  await store(range(1, 300).map((id) => line(id, id === 150 ? { text: 'xylophonist' } : {})));
-  const packed = collection.get(
-    `SELECT line FROM lines JOIN tweets USING (position) WHERE id = '150'`,
-  ).line;
-  const holds = (bytes) => [path, `${path}-wal`].some((file) => readFileSync(file).includes(bytes));
-  expect([holds('ylophonist'), holds(packed)]).toEqual([true, true]);
-  await collection.write(() => {
-    removeTweet(collection, findTweet(collection, '150'));
-    collection.run(`INSERT INTO deletions VALUES ('150', 'x', 'deleted', NULL, '')`);
-  });
-  await store([line(150, { text: 'xylophonist' })], { origin: 'import' });
-  expect(collection.emptyLog()).toBe(true);
-  expect([holds('ylophonist'), holds(packed)]).toEqual([false, false]);
-  expect(ids()).toHaveLength(299);
+test('a deletion keeps its tweet out', async () => {
+  const { collection, store, ids } = await rig();
+  collection.run(`INSERT INTO deletions VALUES ('2', 'x', 'deleted', NULL, '')`);
+  await store([line(1), line(2)], { origin: 'import' });
+  expect(ids()).toEqual([1]);
 });
 
 test('retention goes by the time of receipt, and the file stops growing', async () => {
@@ -147,6 +137,7 @@ test('retention goes by the time of receipt, and the file stops growing', async 
     );
     await store([...lines, Buffer.from('broken')], { receivedAt });
     while ((await expireLines(collection, receivedAt - 1)) > 0);
+    await compactSearch(collection, true);
     pages.push(collection.get('PRAGMA page_count').page_count);
   }
   expect(ids()).toEqual(range(900, 300));

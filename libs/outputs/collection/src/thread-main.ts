@@ -1,7 +1,8 @@
-// The program of a CollectionThread, which sends it one request at a time.
+// The program of a CollectionThread, which sends it one request at a time. It has one connection
+// for life: the SQLite package lets go of a closed file only when its thread ends.
 import { parentPort, workerData } from 'node:worker_threads';
 import { describeError } from '@amba/common';
-import { Collection, type OpenOptions } from './collection.ts';
+import { Collection, LockedError, type OpenOptions } from './collection.ts';
 import { OPERATIONS, type Operation, type Reply, type Request } from './operations.ts';
 import { explained } from './sqlite.ts';
 
@@ -9,27 +10,20 @@ const port = parentPort!;
 const { path, ...options } = workerData as OpenOptions & { path: string };
 let collection: Collection | undefined;
 
-function close(): void {
-  const closing = collection;
-  collection = undefined;
-  try {
-    // The log stays behind when the file is moved, and holds its latest tweets.
-    if (closing && !closing.isInPlace) closing.emptyLog();
-  } finally {
-    closing?.close();
-  }
-}
-
 async function answer(name: Operation, args: unknown[]): Promise<Reply> {
   try {
-    if (!collection?.isInPlace) close();
+    if (collection && !collection.isInPlace) {
+      // The log stays behind when the file is moved, and holds its latest tweets.
+      collection.emptyLog();
+      return { kind: 'moved' };
+    }
     collection ??= await Collection.open(path, options);
     const operation = OPERATIONS[name] as (collection: Collection, ...args: unknown[]) => unknown;
-    return { result: await operation(collection, ...args) };
+    return { kind: 'done', result: await operation(collection, ...args) };
   } catch (error) {
-    // A connection that found its file read-only would stay so after the file is mended.
-    close();
-    return { failure: describeError(explained(error, path)) };
+    // Any other failure needs a new connection: one that found its file read-only stays so.
+    const kind = collection && error instanceof LockedError ? 'locked' : 'failed';
+    return { kind, reason: describeError(explained(error, path)) };
   }
 }
 
@@ -37,6 +31,6 @@ port.on('message', (request: Request) => {
   if (request.name !== 'close') {
     return void answer(request.name, request.args).then((reply) => port.postMessage(reply));
   }
-  close();
+  collection?.close();
   port.close();
 });

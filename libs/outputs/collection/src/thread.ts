@@ -49,10 +49,7 @@ export class CollectionThread {
 
   async close(): Promise<void> {
     this.closed = true;
-    const ended = this.queue.then(async () => {
-      this.worker?.postMessage({ name: 'close' } satisfies Request);
-      if (this.worker) await once(this.worker, 'exit');
-    });
+    const ended = this.queue.then(() => this.end());
     await withDeadline(ended, CLOSE_LIMIT_MS, 'closing').catch(() => this.worker?.unref());
     for (const giveUp of this.waiting) giveUp(closedError());
   }
@@ -62,8 +59,16 @@ export class CollectionThread {
     const worker = (this.worker ??= this.start());
     worker.postMessage(request);
     const [reply] = (await once(worker, 'message')) as [Reply];
-    if ('failure' in reply) throw new UserError(reply.failure);
-    return reply.result;
+    if (reply.kind === 'done') return reply.result;
+    if (reply.kind !== 'locked') await this.end();
+    if (reply.kind === 'moved') return this.ask(request);
+    throw new UserError(reply.reason);
+  }
+
+  private async end(): Promise<void> {
+    if (!this.worker) return;
+    this.worker.postMessage({ name: 'close' } satisfies Request);
+    await once(this.worker, 'exit');
   }
 
   private start(): Worker {
