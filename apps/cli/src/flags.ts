@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { UserError } from '@amba/common';
-import { transformerFromFlags, type TransformerFlags } from '@amba/config';
+import { formatFlags, transformerFromFlags, type TransformerFlags } from '@amba/config';
 import { presetNames, trackedTerms } from '@amba/rules';
 
 export interface RuleFlags {
@@ -9,7 +9,6 @@ export interface RuleFlags {
 }
 
 export interface PipelineFlags extends RuleFlags, TransformerFlags {
-  file?: string;
   parsers: number;
   quiet?: boolean;
 }
@@ -25,15 +24,15 @@ export function ruleOverrides({ track = [], preset }: RuleFlags): object {
 
 /** The section of the settings that --file and its format stand for. */
 export function outputOverrides(flags: PipelineFlags): object {
-  const { file, fields, delimiter } = flags;
-  if (file === undefined) {
-    if (!(flags.format ?? fields ?? delimiter ?? flags.module)) return {};
+  const settings = formatFlags({
+    ...flags,
+    module: flags.module && resolve(flags.module),
+  });
+  if (flags.file === undefined) {
+    if (Object.values(settings).every((value) => value === undefined)) return {};
     throw new UserError('A format needs --file. For Kafka, name an output in amba-twitter.yaml.');
   }
-  const format =
-    flags.format ?? (fields && /\.(csv|jsonl)(\.gz)?$/i.exec(file)?.[1]?.toLowerCase());
-  const transformer = { format, fields, delimiter, module: flags.module && resolve(flags.module) };
   // Checked here, so that an error names the flag and not a setting.
-  transformerFromFlags(transformer);
-  return { outputs: { file: { ...transformer, file: resolve(file) } } };
+  transformerFromFlags(flags);
+  return { outputs: { file: { ...settings, file: resolve(flags.file) } } };
 }

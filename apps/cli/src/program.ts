@@ -24,9 +24,17 @@ const yes = (): Option => new Option('-y, --yes', 'do not ask first');
 
 function withFormat(command: Command): Command {
   return command
-    .option('--format <name>', 'amba-event (the default), raw, text, csv or jsonl')
-    .option('--fields <list>', 'fields or dotted paths, such as created_at,full_text,links')
+    .option(
+      '--format <name>',
+      'amba-event (the default), raw, text, csv, jsonl, ids, xlsx or parquet',
+    )
+    .option(
+      '--fields <list>',
+      'fields or dotted paths, such as created_at,full_text,links; or twarc',
+    )
     .option('--delimiter <sign>', 'between the fields: | for text and a comma for csv')
+    .option('--bom', 'start CSV with a byte order mark, by which Excel knows UTF-8')
+    .option('--no-formula-guard', "in CSV, put no ' before text that starts with @, =, + or -")
     .option('--module <file>', 'your own JavaScript transformer');
 }
 
@@ -150,6 +158,7 @@ function addArchives(root: Command): void {
   root.commandsGroup('Archives (files or folders of tweets from most tools; - is standard input):');
   withFormat(root.command('convert [files...]'))
     .description('print archives as events or other records; needs no server')
+    .option('--file <path>', 'write to this file, in the format that its name ends in')
     .option('--output <name>', 'use the format and tags of this configured output')
     .action(lazily(async () => (await import('./commands/convert.ts')).convert));
   inspecting(root, 'import [files...]', 'feed archives into the running pipeline').action(
@@ -171,7 +180,7 @@ function addCollection(root: Command): void {
     .option('--tag <tags...>', 'only tweets that matched a rule with one of these tags')
     .option('--lang <codes...>', 'only tweets in one of these languages')
     .option('--words <words...>', `only tweets with all of these words and '"quoted phrases"'`)
-    .option('--file <path>', 'write to this file, in place of standard output')
+    .option('--file <path>', 'write to this file, in the format that its name ends in')
     .action(lazily(async () => (await import('./commands/export.ts')).exportTweets));
   collected(root, 'replay <output>', 'deliver collected tweets to one output again')
     .option('--replace', "first set aside all of that output's files")

@@ -144,3 +144,23 @@ test.runIf(existsSync('/dev/full'))('a full disk is an error', () => {
     status: 1,
   });
 });
+
+test.each([
+  ['--file out.csv && head -c 14 out.csv', 'id,created_at,'],
+  ['--file out.csv.gz --fields id --bom && zcat out.csv.gz', '\ufeffid\n1\n'],
+  ['--file out.XLSX && head -c 2 out.XLSX', 'PK'],
+  ['--format parquet | tail -c 4', 'PAR1'],
+  ['--format ids', '1\n'],
+])('writes a table with %s', (words, stdout) => {
+  expect(convert(`a ${words}`, { a: line(1) })).toMatchObject({ stdout, status: 0 });
+});
+
+test.each([
+  ['a --file a', 'is one of the files to read'],
+  ['missing --file a', 'the file was not written'],
+  ['b --file a --fields public_metrics.likes', 'public_metrics.like_count'],
+  ['b --file a.xlsx --bom', '--bom: has no meaning with the format xlsx'],
+])('leaves the file as it was after %s', (words, message) => {
+  const result = convert(`${words} || cat a`, { a: line(1), b: line(2) });
+  expect(result).toMatchObject({ stdout: line(1), stderr: expect.stringContaining(message) });
+});

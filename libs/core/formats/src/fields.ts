@@ -1,23 +1,41 @@
 import { UserError } from '@amba/common';
 import {
+  answeredUsername,
   authorOf,
   createdAt,
   entitiesOf,
   fullText,
+  hashtagsOf,
+  kindOf,
   linksOf,
+  mediaOf,
+  mentionsOf,
+  placeOf,
+  referenceOf,
+  retweetedUsername,
+  sentAuthorOf,
   UNKNOWN_TIME,
   type Tweet,
 } from '@amba/tweets';
+import { checkInnerNames } from './field-names.ts';
 import { tagsOf } from './tags.ts';
 
 export type FieldReader = (tweet: Tweet, receivedAt: number) => unknown;
 
 const DERIVED: Record<string, FieldReader> = {
   full_text: fullText,
-  author: authorOf,
+  author: sentAuthorOf,
   author_username: (tweet) => authorOf(tweet)?.username,
   author_name: (tweet) => authorOf(tweet)?.name,
+  kind: kindOf,
+  retweeted_username: retweetedUsername,
+  quoted_username: (tweet) => referenceOf(tweet, 'quoted')?.author?.username,
+  in_reply_to_username: answeredUsername,
   entities: entitiesOf,
+  hashtags: hashtagsOf,
+  mentions: mentionsOf,
+  media: mediaOf,
+  place: placeOf,
   links: linksOf,
   tags: tagsOf,
   url: (tweet) => `https://x.com/${authorOf(tweet)?.username ?? 'i'}/status/${tweet.id}`,
@@ -37,7 +55,7 @@ const TWEET_FIELDS = new Set(
   referenced_tweets reply_settings scopes source withheld`.split(/\s+/),
 );
 
-const SINGLE_VALUE = /(^|_)(id|text|at|name|username|url|lang)$/;
+const SINGLE_VALUE = /(^|_)(id|text|at|name|username|url|lang|kind|place)$/;
 
 /** Whether X's tweet object has a field of this name. */
 export function isTweetField(name: string): boolean {
@@ -63,6 +81,10 @@ export function fieldReader(field: string): FieldReader {
   if (rest.length > 0 && SINGLE_VALUE.test(first)) {
     throw new UserError(`"${first}" has no fields inside it, so "${field}" would always be empty.`);
   }
+  checkInnerNames(field);
+  // The author is not inside the tweet, but `data.` must lead to a new field of it too.
+  if (field.startsWith('data.author.'))
+    return (tweet) => valueAt(sentAuthorOf(tweet), rest.slice(1));
   if (derive) return (tweet, receivedAt) => valueAt(derive(tweet, receivedAt), rest);
   if (!isTweetField(first)) {
     const names = [...new Set([...TWEET_FIELDS, ...Object.keys(DERIVED)])].sort().join(', ');
@@ -75,7 +97,7 @@ export function fieldReader(field: string): FieldReader {
 }
 
 /** In a list, a number picks one item, and a name gathers that field from every item that has it. */
-function valueAt(value: unknown, path: readonly string[], depth = 0): unknown {
+export function valueAt(value: unknown, path: readonly string[], depth = 0): unknown {
   const name = path[depth];
   if (name === undefined) return value;
   if (typeof value !== 'object' || value === null) return undefined;

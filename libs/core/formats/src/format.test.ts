@@ -67,7 +67,7 @@ describe('fields', () => {
     ['created_at, text', '2026-11-05T09:30:00.000Z|Cut…'],
     ['full_text', 'The whole post'],
     ['author_username, author_name', 'example_reader|Example Reader'],
-    ['author.public_metrics.followers_count', '0'],
+    ['author.public_metrics.followers_count', ''],
     ['links, tags', 'https://doi.org/10.1000/1 https://example.org/|fashion papers'],
     ['links.0', 'https://doi.org/10.1000/1'],
     ['url', 'https://x.com/example_reader/status/1800000000000000002'],
@@ -76,7 +76,7 @@ describe('fields', () => {
     ['public_metrics', '{"like_count":0}'],
     ['entities.hashtags.tag, entities.hashtags.2.tag', '["a","b"]|b'],
     ['withheld.copyright, conversation_id, entities.hashtags.9.tag', '||'],
-    ['entities.constructor, note_tweet.text.length, data.__proto__', '||'],
+    ['data.entities.constructor, note_tweet.text.length, data.__proto__', '||'],
   ])('%s', async (fields, record) => {
     expect(await recordOf({ fields })).toBe(record);
   });

@@ -1,12 +1,22 @@
 import { stringify } from 'csv-stringify/sync';
 import { describeError, type Pieces } from '@amba/common';
 import { eventJson, lineOf, type ReceivedTweet } from '@amba/tweets';
+import { readFields, toText } from './columns.ts';
 import { oneLine, textEscaper } from './escaping.ts';
-import { fieldReader } from './fields.ts';
 
-export type BuiltInSettings =
-  | { format: 'amba-event' | 'raw' }
-  | { format: 'text' | 'csv' | 'jsonl'; fields: string[]; delimiter: string };
+export interface FieldSettings {
+  format: 'text' | 'csv' | 'jsonl';
+  fields: string[];
+  delimiter: string;
+  /** These two are for CSV. */
+  bom?: boolean;
+  formulaGuard?: boolean;
+}
+export type BuiltInSettings = { format: 'amba-event' | 'raw' | 'ids' } | FieldSettings;
+export interface TableSettings {
+  format: 'xlsx' | 'parquet';
+  fields: string[];
+}
 export interface ModuleSettings {
   format: 'module';
   module: string;
@@ -46,10 +56,12 @@ export function createFormat(settings: BuiltInSettings): Format {
       return formatOf(asEvent);
     case 'raw':
       return formatOf(lineOf);
+    case 'ids':
+      return formatOf(({ tweet }) => tweet.id);
     case 'text':
       return asText(settings.fields, settings.delimiter);
     case 'csv':
-      return asCsv(settings.fields, settings.delimiter);
+      return asCsv(settings);
     case 'jsonl':
       return asJsonLines(settings.fields);
   }
@@ -77,7 +89,7 @@ function asEvent({ tweet, receivedAt }: ReceivedTweet): Pieces {
 }
 
 function asText(fields: string[], delimiter: string): Format {
-  const cellsOf = cellReader(fields);
+  const { cellsOf } = cellReader(fields);
   const escape = textEscaper(delimiter);
   return formatOf((received) =>
     cellsOf(received)
@@ -86,44 +98,42 @@ function asText(fields: string[], delimiter: string): Format {
   );
 }
 
-function asCsv(fields: string[], delimiter: string): Format {
-  const cellsOf = cellReader(fields);
+function asCsv({ fields, delimiter, bom, formulaGuard = true }: FieldSettings): Format {
+  const { names, cellsOf } = cellReader(fields);
+  // Some spreadsheets trim a cell before they look for a formula.
+  const guard = (text: string): string => (/^\s+[-=+@]/.test(text) ? `'${text}` : text);
   const options = {
     delimiter,
     eof: false,
-    escape_formulas: true,
     // Quoted also where a spreadsheet expects another delimiter or line ending than ours.
     quoted_match: /[,;\t\r\n\u0085\u2028\u2029]/,
     // Readers skip a blank line, which a lone empty cell would make.
-    quoted_empty: fields.length === 1 || undefined,
-    // Some spreadsheets trim a cell before they look for a formula.
-    cast: { string: (text: string) => (/^\s+[-=+@]/.test(text) ? `'${text}` : text) },
+    quoted_empty: names.length === 1 || undefined,
+    ...(formulaGuard && { escape_formulas: true, cast: { string: guard } }),
   };
   return formatOf(
     (received) => stringify([cellsOf(received)], options),
-    stringify([fields], options),
+    (bom ? '\ufeff' : '') + stringify([names], options),
   );
 }
 
 function asJsonLines(fields: string[]): Format {
-  const readers = fields.map((field) => [field, fieldReader(field)] as const);
-  return formatOf(({ tweet, receivedAt }) => {
+  const read = readFields(fields);
+  return formatOf((received) => {
     const record: Record<string, unknown> = {};
-    for (const [field, read] of readers) record[field] = read(tweet, receivedAt) ?? null;
+    read.valuesOf(received).forEach((value, at) => (record[read.names[at]!] = value ?? null));
     return oneLine(JSON.stringify(record));
   });
 }
 
-function cellReader(fields: string[]): (received: ReceivedTweet) => (string | number)[] {
-  const readers = fields.map((field) => [field, fieldReader(field)] as const);
-  return ({ tweet, receivedAt }) =>
-    readers.map(([field, read]) => toCell(field, read(tweet, receivedAt)));
-}
-
-/** Links and tags are words, so spaces can part them. Any other list needs JSON to stay exact. */
-function toCell(field: string, value: unknown): string | number {
-  if (value === undefined || value === null) return '';
-  if (typeof value === 'string' || typeof value === 'number') return value;
-  if (field === 'links' || field === 'tags') return (value as string[]).join(' ');
-  return JSON.stringify(value);
+function cellReader(fields: string[]): {
+  names: string[];
+  cellsOf: (received: ReceivedTweet) => (string | number)[];
+} {
+  const read = readFields(fields);
+  const { names } = read;
+  return {
+    names,
+    cellsOf: (received) => read.valuesOf(received).map((value, at) => toText(names[at]!, value)),
+  };
 }

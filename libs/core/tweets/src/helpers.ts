@@ -10,6 +10,15 @@ export function authorOf(tweet: Tweet): User | undefined {
   return isStandIn ? undefined : author;
 }
 
+/** For each author whose missing values were filled in for Amba: the author as X sent it. */
+export const AUTHORS_AS_SENT = new WeakMap<User, User>();
+
+/** The author without those values, so that a table does not show 0 followers for "unknown". */
+export function sentAuthorOf(tweet: Tweet): User | undefined {
+  const author = authorOf(tweet);
+  return author && (AUTHORS_AS_SENT.get(author) ?? author);
+}
+
 /**
  * The uncut text as its author typed it: all of a long post, an Article's title and text, and for
  * a retweet "RT @name: " and all of the original.

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { describeError } from '@amba/common';
 import { unitedLinks } from './entities.ts';
+import { AUTHORS_AS_SENT } from './helpers.ts';
 import { changeEach, changeField, parseJson, type JsonObject } from './json.ts';
 import {
   ARCHIVE_RECORD,
@@ -168,12 +169,14 @@ function withAuthor(tweet: Tweet): Tweet {
   const { username, verified, public_metrics: metrics } = author;
   if (![username, verified, metrics?.followers_count].includes(undefined)) return tweet;
   const users = [...includes.users];
-  users[index === -1 ? users.length : index] = {
+  const completed = {
     ...author,
     username: username ?? '',
     verified: verified ?? false,
     public_metrics: { ...metrics, followers_count: metrics?.followers_count ?? 0 },
   };
+  users[index === -1 ? users.length : index] = completed;
+  AUTHORS_AS_SENT.set(completed, author);
   return { ...tweet, includes: { ...includes, users } };
 }
 

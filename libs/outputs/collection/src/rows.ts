@@ -5,6 +5,7 @@ import {
   createdAt,
   fullText,
   hashtagsOf,
+  kindOf,
   linksOf,
   readLine,
   type Tweet,
@@ -48,18 +49,6 @@ export interface StoredRow {
   queued_at: number;
   size: number;
   line: Uint8Array;
-}
-
-const KINDS = [
-  ['retweeted', 'retweet'],
-  ['quoted', 'quote'],
-  ['replied_to', 'reply'],
-] as const;
-
-function kindOf({ referenced_tweets = [] }: Tweet): string {
-  return (
-    KINDS.find(([type]) => referenced_tweets.some((to) => to.type === type))?.[1] ?? 'original'
-  );
 }
 
 export function rowsOf(tweet: Tweet, line: Buffer, receipt: Receipt): Rows {
@@ -150,7 +139,14 @@ export function storedTweet(row: StoredRow): StoredTweet {
   const { position, origin, received_at, queued_at: queuedAt, size } = row;
   const line = expand(row.line, size);
   const tweet = tweetIn(line, position);
-  return { position, origin, receivedAt: Date.parse(received_at), queuedAt, tweet, line };
+  return {
+    position,
+    origin,
+    receivedAt: Date.parse(received_at),
+    queuedAt,
+    tweet,
+    line,
+  };
 }
 
 function tweetIn(line: Buffer, position: number): Tweet {

@@ -47,7 +47,11 @@ export class LiveFile {
         bytes = Buffer.concat([Buffer.of(LF), bytes]);
       }
       if (start === 0 || !this.isAsWeLeftIt(stats)) await syncFolder(this.names.folder);
-      const append = { inode: String(stats.ino), start, end: start + bytes.length };
+      const append = {
+        inode: String(stats.ino),
+        start,
+        end: start + bytes.length,
+      };
       await this.lock.announce(append, bytes);
       try {
         await writeAll(file, bytes);
@@ -120,8 +124,13 @@ export class LiveFile {
     const length = Buffer.byteLength(this.header) + HEAD_MARGIN_BYTES;
     let head = await withFile(this.path, 'r', (file) => readAt(file, 0, length));
     if (this.settings.gzip)
-      head = zlib.gunzipSync(head, { finishFlush: zlib.constants.Z_SYNC_FLUSH });
-    return new TextDecoder().decode(head).split(/\r?\n/, 1)[0] === this.header;
+      head = zlib.gunzipSync(head, {
+        finishFlush: zlib.constants.Z_SYNC_FLUSH,
+      });
+    // The decoder drops a byte order mark, so a file with or without one is continued.
+    const firstLine = (bytes: Buffer): string | undefined =>
+      new TextDecoder().decode(bytes).split(/\r?\n/, 1)[0];
+    return firstLine(head) === firstLine(Buffer.from(this.header));
   }
 
   private async rotate(): Promise<void> {

@@ -41,7 +41,7 @@ describe('an error names the setting', () => {
     [{}, { budget: { daily: '10,000' } }, 'budget.daily: must be a whole number'],
     [{}, { output: {} }, 'Unrecognized key: "output"'],
     [{}, { outputs: { a: {} } }, 'outputs.a: needs exactly one of'],
-    [{}, { outputs: { a: { file: 'a', format: 'csv' } } }, 'outputs.a.fields: must be given'],
+    [{}, { outputs: { a: { file: 'a', format: 'jsonl' } } }, 'outputs.a.fields: must be given'],
     [{}, { outputs: { a: { file: 'a' }, b: { file: './a' } } }, 'outputs.b.file: is also the file'],
     [{}, { x: { timeScale: 0.1 } }, 'x.timeScale'],
   ])('%j %j', (variables, settings, message) => {
@@ -58,7 +58,7 @@ describe('an error names the setting', () => {
   });
 
   it('or the flag', () => {
-    expect(() => transformerFromFlags({ format: 'csv' })).toThrow('--fields: must be given');
+    expect(() => transformerFromFlags({ format: 'jsonl' })).toThrow('--fields: must be given');
   });
 });
 

@@ -1,16 +1,29 @@
-import type { FormatSettings } from '@amba/formats';
+import { DEFAULT_FIELDS, type FormatSettings } from '@amba/formats';
 import { OUTPUT_KINDS, type Destination } from '@amba/outputs';
 import { durationMs, names, sizeBytes } from '@amba/units';
 import * as z from 'zod';
 
+export function isTable(format: unknown): format is 'xlsx' | 'parquet' {
+  return format === 'xlsx' || format === 'parquet';
+}
+
 const transformerShape = {
-  format: z.enum(['amba-event', 'raw', 'text', 'csv', 'jsonl', 'module']).optional(),
+  format: z
+    .enum(['amba-event', 'raw', 'text', 'csv', 'jsonl', 'ids', 'module'], {
+      error: ({ input }) =>
+        isTable(input)
+          ? `a file of ${input} cannot grow. Collect first, and then run "amba-twitter export --file tweets.${input}"`
+          : 'must be amba-event, raw, text, csv, jsonl or ids, or for "export" and "convert" also xlsx or parquet',
+    })
+    .optional(),
   fields: names.optional(),
   delimiter: z
     .string()
     .transform((text) => (text === '\\t' ? '\t' : text))
     .refine((text) => /^[^\\"\r\n\p{L}\p{N}]$/u.test(text), 'must be one sign, such as | or \\t')
     .optional(),
+  bom: z.boolean().optional(),
+  formulaGuard: z.boolean().optional(),
   module: z.string().min(1).optional(),
   timeLimit: durationMs.optional(),
   memoryLimit: sizeBytes.refine((bytes) => bytes >= 2 ** 27, 'must be at least 128MB').optional(),
@@ -39,9 +52,22 @@ function toTransformer(
   if (ofModule && format !== 'module') return refuse(context, ofModule, unused);
   if (delimiter && format !== 'text' && format !== 'csv')
     return refuse(context, 'delimiter', unused);
-  if (format === 'text' || format === 'csv' || format === 'jsonl') {
+  const { bom, formulaGuard } = settings;
+  if (format === 'csv') {
+    const named = fields?.length ? fields : DEFAULT_FIELDS;
+    return {
+      format,
+      fields: named,
+      delimiter: delimiter ?? ',',
+      bom,
+      formulaGuard,
+    };
+  }
+  if (bom) return refuse(context, 'bom', unused);
+  if (formulaGuard === false) return refuse(context, 'formulaGuard', unused);
+  if (format === 'text' || format === 'jsonl') {
     if (!fields?.length) return refuse(context, 'fields', `must be given for the format ${format}`);
-    return { format, fields, delimiter: delimiter ?? (format === 'csv' ? ',' : '|') };
+    return { format, fields, delimiter: delimiter ?? '|' };
   }
   if (fields) return refuse(context, 'fields', unused);
   if (format !== 'module') return { format };
