@@ -154,21 +154,25 @@ export class Batch {
 
   private fail(entry: Entry, tweet: { key: string; index: number }, why: string): void {
     this.failed.push(tweet.key);
-    this.addDeadLetter(entry, tweet.index, why, this.output.name);
+    this.addDeadLetter(entry, tweet.index, why, this.output.name, tweet.key);
   }
 
-  /** Every output finds a broken line. Without the output in its id, the line is kept once. */
+  /**
+   * Every output finds a broken line. Without the output in its id, the line is kept once. So is a
+   * tweet that arrives twice, since its letter is named after it and not after its entry.
+   */
   private addDeadLetter(
     { id, lines, receivedAt, letter, output: addressee }: Entry,
     index: number,
     why: string,
     output?: string,
+    name = `${id}.${index}`,
   ): void {
     // A replayed letter is still kept, and only gets its new reason.
     if (letter) this.deliveredLetters.delete(letter);
     if (letter && !output) return;
     this.deadLetters.push({
-      id: (addressee && letter) || [id, index, ...(output ? [output] : [])].join('.'),
+      id: (addressee && letter) || (output ? `${name}.${output}` : name),
       reason: why.slice(0, 1000),
       receivedAt,
       output,

@@ -34,9 +34,16 @@ test('failures in a row become an outage, and their letters wait with the rest',
   for (let tries = 0; tries < 3; tries++) {
     await expect(lettersOf([entry(10)])).rejects.toThrow('fails on every tweet');
   }
-  expect(replayed).toEqual(entries(1, 9).map(({ id }) => `${id}.0.out`));
+  expect(replayed).toEqual(entries(1, 9).map(({ id }) => `${parseInt(id)}.out`));
   module.isBad = () => false;
   expect(await lettersOf([entry(10)])).toBe(0);
+});
+
+test('a tweet that arrives twice and fails twice is one dead letter', async () => {
+  const { replayed, lettersOf } = rig(() => true, entries(1, 30));
+  await lettersOf([entry(1), entry(1, { id: '2-0', origin: 'search' })]);
+  await expect(lettersOf(entries(3, 20))).rejects.toThrow('fails on every tweet');
+  expect(new Set(replayed)).toEqual(new Set(['1.out']));
 });
 
 test('one good tweet in the batch, or between batches, means that there is no outage', async () => {
