@@ -41,7 +41,7 @@ const TELL_EVERY_MS = 10 * SECOND;
 /** Writes to the output from this process, so the parsers and Redis carry only live tweets. */
 export async function replay(name: string, flags: ReplayFlags): Promise<number> {
   const config = collectionConfig(flags);
-  const settings = outputNamed(config, name);
+  const settings = outputNamed(config, name, 'replay');
   const { destination } = settings;
   if (flags.replace && !kindOf(destination).setAside) {
     throw new UserError(`--replace: ${name} has no files to set aside. Give it a new topic.`);

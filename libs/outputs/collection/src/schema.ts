@@ -52,7 +52,7 @@ CREATE TABLE embedded (
 ) WITHOUT ROWID;
 
 CREATE VIRTUAL TABLE search USING fts5 (
-  text, tags, lang, content = '', columnsize = 0,
+  text, tags, lang, content = '',
   tokenize = "unicode61 remove_diacritics 2 categories 'L* N* Co M* So' tokenchars '#@'"
 );
 INSERT INTO search (search, rank) VALUES ('usermerge', 2);

@@ -9,7 +9,7 @@ const REMEDIES: Record<number, string> = {
   [READONLY]: PERMISSIONS,
   [CANTOPEN]: PERMISSIONS,
   [IOERR]: 'Check that the disk is local, works and has room',
-  [FULL]: 'Free some space on that disk, or set collection.retention',
+  [FULL]: 'Free some space on that disk',
   [CORRUPT]: 'Move the file away, and a new collection is begun',
   [NOTADB]: 'Choose another path',
 };

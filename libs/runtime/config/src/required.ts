@@ -17,10 +17,14 @@ export function requireBrokers({ kafka }: Config): void {
   throw new UserError('KAFKA_BROKERS is not set, and an output writes to Kafka.');
 }
 
-export function outputNamed({ outputs }: Config, name: string): Config['outputs'][string] {
+export function outputNamed(
+  { outputs }: Config,
+  name: string,
+  given = '--output',
+): Config['outputs'][string] {
   if (Object.hasOwn(outputs, name)) return outputs[name]!;
   const names = Object.keys(outputs).join(', ');
-  throw new UserError(`--output: there is no output named "${name}". Choose from: ${names}`);
+  throw new UserError(`${given}: there is no output named "${name}". Choose from: ${names}`);
 }
 
 export function requireCollectionPath({ collection }: Config): void {
