@@ -125,7 +125,9 @@ x-kafka: &kafka
     exec /etc/kafka/docker/run'
   configs: [{ source: prepare-kafka, target: /prepare-kafka.sh }]
   stop_grace_period: 30s
-  healthcheck: { <<: *check, test: [CMD, bash, -c, ': </dev/tcp/127.0.0.1/19092'] }
+  # On a busy machine, or after a crash, Kafka takes minutes to start.
+  healthcheck:
+    { <<: *check, start_period: 5m, test: [CMD, bash, -c, ': </dev/tcp/127.0.0.1/19092'] }
 
 x-kafka-settings: &kafka-settings
   KAFKA_HEAP_OPTS: -Xmx512m
