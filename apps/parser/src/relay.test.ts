@@ -81,7 +81,7 @@ test('accounts for every line, and acknowledges last', async () => {
     counts: { delivered: 1, repeats: 1, skipped: 1, 'notice:limit': 1, 'rule:kept': 3 },
     deadLetters: [
       { id: 'a.3', output: undefined },
-      { id: 'a.5.out', reason: 'tweet 3: the transformer failed: no threes' },
+      { id: '3.out', reason: 'tweet 3: the transformer failed: no threes' },
     ],
   });
   expect(output.close).toHaveBeenCalled();
