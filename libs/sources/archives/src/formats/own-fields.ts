@@ -5,6 +5,11 @@ import { asList, entitiesOf, nested } from './paths.ts';
 import { authorIdOf, idOf, itemsOf, mixedText, textOf } from './values.ts';
 
 const CONTENTS = ['text', 'full_text', 'author_username', 'author_id', 'links'];
+const REFERENCE_TYPES = new Map<unknown, string>([
+  ['retweet', 'retweeted'],
+  ['quote', 'quoted'],
+  ['reply', 'replied_to'],
+]);
 
 /** What our `csv` and `jsonl` formats write, if it has an id and more than a list of ids has. */
 export const ownFields: ArchiveFormat = {
@@ -63,6 +68,9 @@ function dataOf(row: JsonObject): JsonObject {
   if (whole && asTyped(textOf(whole)) !== asTyped(textOf(data.text)))
     data.note_tweet ??= { text: whole };
   if (data.referenced_tweets) data.referenced_tweets = asList(data.referenced_tweets);
+
+  const type = REFERENCE_TYPES.get(row.kind);
+  if (type) data.referenced_tweets ??= [{ type }];
 
   const entities = asObject(data.entities);
   for (const [name, words] of [

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { joinPieces } from '@amba/common';
 import { createFormat } from '@amba/formats';
-import { ambaEventSchema, lineOf, readLine, toAmbaEvent } from '@amba/tweets';
+import { ambaEventSchema, kindOf, lineOf, readLine, toAmbaEvent } from '@amba/tweets';
 import { readFiles, valuesOf } from '../reading.fixture.ts';
 
 // Each tool's record of the same retweet. Its id is above 2^53, and odd.
@@ -257,7 +257,9 @@ test.each([
   };
   const { items, tweets } = await read(lines(v1, formula));
   const fields =
-    'id created_at received_at author_username full_text links entities.hashtags.tag'.split(' ');
+    'id created_at received_at kind author_username full_text links entities.hashtags.tag'.split(
+      ' ',
+    );
   const format = createFormat({ ...settings, fields });
   const written = await format.map(items.map((item) => ({ ...item, receivedAt: 5000 })));
   const again = await read(
@@ -265,6 +267,7 @@ test.each([
   );
   expect(again).toMatchObject({ formats: [name], problems: [], items: [{ receivedAt: 5000 }, {}] });
   expect(again.tweets.map(valuesOf)).toEqual(tweets.map(valuesOf));
+  expect(again.tweets.map(kindOf)).toEqual(['retweet', 'original']);
 });
 
 test('a line made from a page has nothing that X did not send', async () => {
