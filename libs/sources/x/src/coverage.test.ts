@@ -84,3 +84,12 @@ it('trusts a backfill only once its connection has lasted', () => {
   vi.advanceTimersByTime(10_000);
   expect(coverage.read()).toEqual({ from: START, until: START + 30_000, backfilled: true });
 });
+
+it('does not call a sleep filled by a backfill that was chosen before X stated the time', () => {
+  stepClock((sleptMs = HOUR));
+  const backfill = backfillFor(START, timeAtX());
+  answer(START + HOUR);
+  const { coverage } = connect(START, backfill);
+  vi.advanceTimersByTime(30_000);
+  expect(coverage.read()).toMatchObject({ from: START + HOUR, backfilled: false });
+});

@@ -38,10 +38,12 @@ export class ConnectionCoverage {
 
   constructor(
     private readonly settings: Pick<XSettings, 'silenceLimit' | 'timeScale'>,
-    { whole }: Backfill,
+    backfill: Backfill,
     coveredUntil = 0,
   ) {
     const now = timeAtX();
+    // The minutes were chosen before X stated the time, by a clock that may have slept.
+    const whole = backfill.whole && now - coveredUntil <= backfill.minutes * MINUTE;
     // There is a hole between two connections, however short, and an error of the clock must not hide it.
     this.startAt = coveredUntil - now < CLOCK_ERROR_MS ? Math.max(now, coveredUntil + 1) : now;
     // Were the connection cut during a backfill, the outage before it would still be unfilled.
