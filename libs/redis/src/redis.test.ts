@@ -299,6 +299,22 @@ it('lets no text break a script', async () => {
   expect(await call('GET', 'key')).toBe('half \ufffd');
 });
 
+it("keeps the latest rules through a restore or a loss of Redis, and takes another's change", async () => {
+  const bookOf = (value) => ({ history: [], wanted: [{ value, tag: 't' }], inheritedUntil: 0 });
+  const [fetcher, command] = ['a', 'b'].map((holder) => new store.RedisRuleStore(redis, holder));
+  await fetcher.save(bookOf('cats'));
+  const backup = await call('HGETALL', KEYS.rules);
+  await command.read();
+  await command.save(bookOf('dogs'));
+  expect(await fetcher.read()).toEqual(bookOf('dogs'));
+
+  for (const fault of [['HSET', KEYS.rules, ...backup], ['FLUSHALL']]) {
+    await call(...fault);
+    expect(await fetcher.read()).toEqual(bookOf('dogs'));
+    expect(await new store.RuleBookReader(redis).read()).toEqual(bookOf('dogs'));
+  }
+});
+
 it('gives a lease to one holder at a time', async () => {
   const lease = (holder) => store.lease(redis, 'x', holder, 60_000);
   const hold = (holder) => lease(holder).hold();

@@ -44,6 +44,8 @@ export class RuleBookReader {
 }
 
 export class RedisRuleStore extends RuleBookReader implements RuleStore {
+  private latest = { book: EMPTY_RULE_BOOK, savedAt: 0 };
+
   /** `holder` names who changes the rules. With `patient`, it waits for its turn. */
   constructor(
     redis: Connection,
@@ -53,17 +55,24 @@ export class RedisRuleStore extends RuleBookReader implements RuleStore {
     super(redis);
   }
 
-  /** If Redis has come back empty, what this process knew is written to it again. */
+  /**
+   * If Redis has come back empty or from a backup, what this process knew is written to it again.
+   * An older book would have rules put back, and paid for, that the user has since removed.
+   */
   override async read(): Promise<RuleBook> {
     const book = await super.read();
-    if (book.history && this.version === null) await this.save(book);
-    return book;
+    const savedAt = Number(/^(\d+):/.exec(this.version ?? '')?.[1] ?? 0);
+    if (savedAt < this.latest.savedAt) await this.save(this.latest.book);
+    else this.latest = { book, savedAt };
+    return this.latest.book;
   }
 
   async save(book: RuleBook): Promise<void> {
-    const version = randomUUID();
+    // Later than the book that it replaces, also after the clock has stepped back.
+    const savedAt = Math.max(this.redis.now(), this.latest.savedAt + 1);
+    const version = `${savedAt}:${randomUUID()}`;
     await this.redis.write(['HSET', KEYS.rules, 'version', version, 'book', JSON.stringify(book)]);
-    [this.book, this.version] = [book, version];
+    [this.book, this.version, this.latest] = [book, version, { book, savedAt }];
   }
 
   async exclusively<T>(work: () => Promise<T>): Promise<T> {
