@@ -13,7 +13,7 @@ export interface Memory {
 }
 
 export interface LossCheckPorts extends CommonPorts {
-  store: Pick<Store, 'addGap' | 'countLook' | 'raiseReceived'>;
+  store: Pick<Store, 'addLossGap' | 'countLook' | 'raiseReceived'>;
   /** Keeps the memory for a monitor that starts after this one's supervisor has gone. */
   save(memory: Memory): void;
   /** The time at the source, which gaps are measured in. */
@@ -81,7 +81,7 @@ export class LossCheck {
     await ports.store.raiseReceived(countsAfter(before.counts, 0, snapshot.at));
     // After a rewind the coverage is old, so the fetcher's next write records the gap.
     if (loss === 'rewound') return [rewind(before)];
-    await ports.store.addGap({
+    await ports.store.addLossGap({
       startAt: before.safeUntil,
       endAt: ports.sourceTime(),
       cause: 'Redis lost its data',

@@ -13,6 +13,21 @@ export async function addGap(redis: Connection, gap: Omit<Gap, 'id'>): Promise<v
   await redis.script(lua(`${ADD_GAP} addGap(cjson.decode(ARGV[1]))`), [JSON.stringify(gap)]);
 }
 
+// A Redis without coverage takes the fetcher's next write for its first, and records no gap before it.
+const ADD_LOSS = lua(`${ADD_GAP}
+local gap = cjson.decode(ARGV[1])
+addGap(gap)
+if redis.call('HSETNX', '${KEYS.coverage}', 'until', gap.endAt) == 1 then
+  redis.call('HSETNX', '${KEYS.coverage}', 'cause', gap.cause)
+  -- Coverage without this field would pass for that of release 1.0.0.
+  redis.call('HSETNX', '${KEYS.rules}', 'inheritedUntil', 0)
+end`);
+
+/** Adds the gap of a Redis that came back empty. Any time from its end to the next connection is one too. */
+export async function addLossGap(redis: Connection, gap: Omit<Gap, 'id'>): Promise<void> {
+  await redis.script(ADD_LOSS, [JSON.stringify(gap)]);
+}
+
 /** Format 1 has no `forBudget`, and says this in the cause. */
 const FORMAT_1_BUDGET = 'the budget of tweets is spent';
 

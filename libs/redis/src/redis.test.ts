@@ -267,6 +267,17 @@ describe('a claim', () => {
 });
 
 describe('coverage', () => {
+  it.each([
+    ['connects later', 90, [20, 90]],
+    ['was connected', 15, []],
+  ])('leaves no hole after a loss of Redis when the fetcher %s', async (_, from, rest) => {
+    await store.store(redis).addLossGap({ startAt: 10, endAt: 20, cause: 'lost' });
+    expect((await new store.RuleBookReader(redis).read()).inheritedUntil).toBe(0);
+    await store.append(redis, { arrivals: [], coverage: { from, until: 100 } });
+    const gaps = await store.readAllGaps(redis);
+    expect(gaps.flatMap(({ startAt, endAt }) => [startAt, endAt])).toEqual([10, 20, ...rest]);
+  });
+
   const T = 1_800_000_000_001;
   const cover = (from, until) =>
     store.append(redis, { arrivals: [], coverage: { from: T + from, until: T + until } });

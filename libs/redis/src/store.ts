@@ -2,7 +2,15 @@ import { MINUTE } from '@amba/common';
 import type { GapStore } from '@amba/gaps';
 import type { Connection } from './connection.ts';
 import { append } from './entries.ts';
-import { addGap, noteCause, readCoverage, readGaps, readNewGaps, saveGap } from './gaps.ts';
+import {
+  addGap,
+  addLossGap,
+  noteCause,
+  readCoverage,
+  readGaps,
+  readNewGaps,
+  saveGap,
+} from './gaps.ts';
 import { lease } from './leases.ts';
 import { raiseReceived, readReceived } from './received.ts';
 import { readRemembered } from './remembered.ts';
@@ -13,7 +21,7 @@ import { countLook, observe } from './snapshot.ts';
 import { forgetWorkers, orderRestart } from './workers.ts';
 
 const INTAKE = { append, noteCause, readCoverage, readReceived, waitForRoom };
-const GAPS = { addGap, readGaps, readNewGaps, saveGap, readRemembered };
+const GAPS = { addGap, addLossGap, readGaps, readNewGaps, saveGap, readRemembered };
 const WATCHING = {
   observe,
   countLook,
