@@ -41,6 +41,12 @@ export function withoutBackOff({ attemptsAt }: Pacing): Pacing {
   return { ...FRESH_PACING, attemptsAt };
 }
 
+/** The old stream's fetcher gives way only briefly, so the waits that its stream earned start over. */
+export function afterEndingOldStream(pacing: Pacing, now: number, scale = 1): Pacing {
+  const notBefore = Math.min(pacing.notBefore, now + WAITS.ghost(0) * scale);
+  return { ...pacing, streaks: { ...pacing.streaks, ghost: 0 }, notBefore };
+}
+
 /** After the clock has stepped back, the waits start again from now instead of growing by the step. */
 export function withoutFuture(pacing: Pacing, now: number): Pacing {
   const { attemptsAt, notBefore, failingSince } = pacing;

@@ -11,6 +11,8 @@ const added = { type: 'rules-added' };
 const check = (kind) => ({ type: 'checked', obstacle: kind && { kind } });
 const ended = (kind) => ({ type: 'ended', failure: kind && new XError(kind) });
 const lapsed = (event) => ({ ...event, leaseLapsed: true });
+const refused = [check(), ended('connection-limit')];
+const endedOld = { type: 'old-stream-ended' };
 const streaming = [won, check(), read];
 
 /** A number among the events is that many seconds passing. */
@@ -54,6 +56,9 @@ it.each([
   ['gives a spare time when its stream ends with the lease unconfirmed', [...streaming, lapsed(ended('closed')), lapsed(check())], { state: 'backing-off', waits: 30 }],
   ['stops giving it once the lease is confirmed', [...streaming, lapsed(ended('closed')), 1, check()], { state: 'connecting' }],
   ['stands by when the spare has the stream', [...streaming, lapsed(ended('closed')), 30, lapsed(check()), lapsed(ended('connection-limit'))], { state: 'standby' }],
+  ['connects soon after ending the old stream at its second try', [won, ...refused, 5, ...refused, endedOld, check()], { waits: 5 }],
+  ['tries again soon if X still counts the stream that it ended', [won, ...refused, endedOld, 5, ...refused, check()], { waits: 5 }],
+  ['then waits as for a rate limit', [won, ...refused, endedOld, 5, ...refused, 5, ...refused, check()], { waits: 60 }],
   ['waits no longer for a clock that stepped back', [won, check(), ended('server'), -3600, check()], { waits: 5 }],
   ['listens anew after it has slept', [...streaming, 3600, read], { listened: 0 }],
 ])('%s', (_, events, expected) => {

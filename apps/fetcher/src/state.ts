@@ -2,6 +2,7 @@ import { MINUTE, SECOND } from '@amba/common';
 import type { SourceError, Trouble } from '@amba/ports';
 import {
   afterAttempt,
+  afterEndingOldStream,
   afterFailure,
   nextAttemptAt,
   withoutBackOff,
@@ -75,7 +76,11 @@ export function next(
       return { phase: { state: 'ready' }, ...inherited };
     }
     case 'old-stream-ended':
-      return { ...before, mayHaveOldStream: false };
+      return {
+        ...before,
+        mayHaveOldStream: false,
+        pacing: afterEndingOldStream(pacing, now, timing.timeScale),
+      };
     case 'lease-lost':
       return { ...before, phase: { state: 'standby' } };
     case 'rules-added':
