@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { xSettings, type Config } from '@amba/config';
+import { redisName, xSettings, type Config } from '@amba/config';
 import { RedisError, RedisRuleStore, withRedis } from '@amba/redis';
 import { EMPTY_RULE_BOOK, type RuleStore } from '@amba/rules';
 import { AccountRules, AddedRules, XApi } from '@amba/x';
@@ -12,7 +12,7 @@ export async function withAccount<T>(
   config: Config,
   use: (account: AccountRules) => Promise<T>,
 ): Promise<T> {
-  const added = new AddedRules(config.dataDir, config.redis.url);
+  const added = new AddedRules(config.dataDir, redisName(config));
   const useWith = (store: RuleStore): Promise<T> =>
     use(new AccountRules(new XApi(xSettings(config)), store, added));
   if (!config.redis.url) return useWith(storeInMemory());

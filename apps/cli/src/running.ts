@@ -47,7 +47,7 @@ export function upConfig({ overrides, redisUrl, brokers }: Running): Config {
   const { redis, kafka } = config;
   return {
     ...config,
-    redis: redis.url ? redis : { ...redis, url: redisUrl },
+    redis: redis.url ? redis : { ...redis, url: redisUrl, bundled: redisUrl !== undefined },
     // Whatever is set for a real cluster's TLS and login does not fit the local broker.
     kafka:
       kafka.brokers.length > 0 || !brokers

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { xSettings } from '@amba/config';
+import { redisName, xSettings } from '@amba/config';
 import type { Intake } from '@amba/ports';
 import { Connection, document, RedisRuleStore, store } from '@amba/redis';
 import { runWorker } from '@amba/worker';
@@ -20,7 +20,7 @@ await runWorker(async (worker) => {
   const intake = store(new Connection(config));
   const queue = new IntakeQueue({ ...common, ...intake }, limits);
   const leadership = worker.leadership('fetcher');
-  const added = new AddedRules(config.dataDir, config.redis.url);
+  const added = new AddedRules(config.dataDir, redisName(config));
   const account = new AccountRules(api, new RedisRuleStore(redis, worker.id), added);
   const rules = new XRuleKeeper({ account, addGap: intake.addGap, log });
   const fetcher = new Fetcher(

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describeError, SECOND } from '@amba/common';
-import type { Config } from '@amba/config';
+import { redisName, type Config } from '@amba/config';
 import type { Log } from '@amba/ports';
 import type { Memory } from './loss-check.ts';
 
@@ -18,12 +18,8 @@ export class MemoryFile {
     { dataDir, x, redis }: Config,
     private readonly log: Log,
   ) {
-    // One file for each pipeline. The port is left out, since a local Redis takes any free one.
-    const { hostname, pathname } = new URL(redis.url ?? '');
-    this.path = join(
-      dataDir,
-      `monitor-${hash('sha256', x.apiUrl + hostname + pathname).slice(0, 8)}.json`,
-    );
+    const pipeline = hash('sha256', `${x.apiUrl} ${redisName({ redis })}`).slice(0, 8);
+    this.path = join(dataDir, `monitor-${pipeline}.json`);
   }
 
   read(): Memory {

@@ -13,7 +13,8 @@ import { settingsSchema, type Settings } from './settings.ts';
 /** Everything a worker needs, as plain JSON, so that its supervisor can hand it over. */
 export interface Config extends Omit<Settings, 'kafka'> {
   x: Settings['x'] & { token?: string; apiUrl: string; proxyUrl?: string };
-  redis: Settings['redis'] & RedisSettings['redis'];
+  /** `bundled`: it is the one that `up` starts. */
+  redis: Settings['redis'] & RedisSettings['redis'] & { bundled?: boolean };
   kafka: KafkaConnection;
   monitor: Settings['monitor'] & { host: string; port: number };
   alerts: { smtpUrl?: string; to?: string; from?: string; webhookUrls: string[]; pingUrl?: string };

@@ -4,6 +4,7 @@ export * from './data-folder.ts';
 export * from './flags.ts';
 export * from './load.ts';
 export * from './outputs.ts';
+export * from './redis-name.ts';
 export * from './required.ts';
 export * from './secrets.ts';
 export * from './settings-copy.ts';

@@ -13,11 +13,10 @@ export class AddedRules {
 
   constructor(
     private readonly dataDir: string,
-    redisUrl: string | undefined,
+    redisName: string | undefined,
   ) {
     this.file = join(dataDir, 'added-rules.txt');
-    // Without the login, which can change.
-    this.place = redisUrl ? hash('sha256', redisUrl.replace(/.*(\/\/|@)/, '')).slice(0, 8) : '';
+    this.place = redisName ? hash('sha256', redisName).slice(0, 8) : '';
   }
 
   async read(): Promise<string[]> {
