@@ -62,7 +62,12 @@ async function simulate(kinds) {
   const fetcher = new Fetcher(
     {
       ...{ queue, now, log, leadership: leadership(), storedPacing: stored },
-      ...{ readCoverage: async () => ({ until: START }), sourceTime: now, beat: nothing },
+      ...{
+        readCoverage: async () => ({ until: START }),
+        sourceTime: now,
+        endStreams: nothing,
+        beat: nothing,
+      },
       source: failingSource(kinds, attemptsAt),
       rules: { sync: nothing, problem() {} },
     },

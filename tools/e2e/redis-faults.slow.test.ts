@@ -113,7 +113,10 @@ it('blames Redis and restarts nobody when Redis hangs', async () => {
   const looks = Number(await client.hget('amba:totals', 'looks'));
   await until(async () => (await client.hget('amba:totals', 'looks')) > looks + 10);
   expect(await incidents(client)).toEqual(['redis:pause']);
-  expect(await pipeline.status()).toMatchObject({ restarts: [], gapCount: 0 });
+  await x.setRate(0);
+  const { sent } = await x.stats();
+  const status = await pipeline.until((now) => now.delivered === sent && now);
+  expect(status).toMatchObject({ restarts: [], gapCount: 0, received: { today: sent } });
 });
 
 it.each([

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { SECOND, sleep } from '@amba/common';
 import type { GapCause } from '@amba/gaps';
@@ -30,6 +31,10 @@ export class IntakeQueue {
   private heldBytes = 0;
   private refusal: RedisError | undefined;
   private closed = false;
+  private readonly writer = randomUUID();
+  /** The reads of a write that Redis may have made without answering. */
+  private unanswered: TimedRead[] | undefined;
+  private writes = 0;
 
   constructor(
     private readonly ports: IntakePorts,
@@ -116,7 +121,16 @@ export class IntakeQueue {
       await this.ports.noteCause(first);
       return 1;
     }
-    // Two connections never share a write, since a cause always stands between them.
+    const reads = (this.unanswered ??= this.firstReads());
+    const write = { writer: this.writer, number: this.writes };
+    this.counted = await this.ports.append({ ...merge(reads), write });
+    this.unanswered = undefined;
+    this.writes++;
+    return reads.length;
+  }
+
+  /** Two connections never share a write, since a cause always stands between them. */
+  private firstReads(): TimedRead[] {
     const reads: TimedRead[] = [];
     let bytes = 0;
     for (const item of this.items) {
@@ -124,8 +138,7 @@ export class IntakeQueue {
       reads.push(item);
       bytes += sizeOf(item);
     }
-    this.counted = await this.ports.append(merge(reads));
-    return reads.length;
+    return reads;
   }
 
   private count(item: Item, sign: 1 | -1): void {

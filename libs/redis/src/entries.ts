@@ -16,6 +16,14 @@ const LF = Buffer.from('\n');
 // one comparison finds disconnections, crashes, reboots and writes that Redis itself has lost.
 const RECORD = lua(`${ADD_GAP}
 local intake = cjson.decode(ARGV[1])
+if intake.write then
+  local last = redis.call('HMGET', '${KEYS.totals}', 'writer', 'write')
+  if last[1] == intake.write.writer and tonumber(last[2]) >= intake.write.number then
+    intake.paid, intake.cutLines = 0, nil
+  else
+    redis.call('HSET', '${KEYS.totals}', 'writer', intake.write.writer, 'write', intake.write.number)
+  end
+end
 redis.call('HINCRBY', '${KEYS.totals}', 'lines', intake.lines)
 if intake.cutLines then redis.call('HINCRBY', '${KEYS.totals}', 'cutLines', intake.cutLines) end
 if intake.lastTweetAt then redis.call('HSET', '${KEYS.totals}', 'lastTweetAt', intake.lastTweetAt) end

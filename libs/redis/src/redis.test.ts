@@ -326,6 +326,16 @@ it("keeps the latest rules through a restore or a loss of Redis, and takes anoth
   }
 });
 
+it('counts the tweets of a repeated write once', async () => {
+  const write = (writer, number) =>
+    store.append(redis, { arrivals: [], paid: 5, write: { writer, number } });
+  const counts = [];
+  for (const [writer, number] of ['a0', 'a0', 'a1', 'a0', 'b0']) {
+    counts.push((await write(writer, Number(number))).today);
+  }
+  expect(counts).toEqual([5, 5, 10, 10, 15]);
+});
+
 it('gives a lease to one holder at a time', async () => {
   const lease = (holder) => store.lease(redis, 'x', holder, 60_000);
   const hold = (holder) => lease(holder).hold();

@@ -16,6 +16,8 @@ export interface Intake {
   /** How many of the lines are tweets that X bills. */
   paid?: number;
   cutLines?: number;
+  /** Names the write, so that its tweets are counted once if it is repeated after a lost answer. */
+  write?: { writer: string; number: number };
   lastTweetAt?: number;
   coverage?: Coverage;
 }
