@@ -18,7 +18,7 @@ export function makeDataFolderPrivate(dataDir: string): void {
     const ours = names.filter((name) => ONCE_PUBLIC.test(name));
     for (const name of ours) makePrivate(join(dataDir, name));
     const isOursAlone = ours.length > 0 && ours.length === names.length;
-    if (isOursAlone || basename(dataDir) === '.amba-twitter') closeToOthers(dataDir);
+    if (isOursAlone || basename(dataDir) === '.amba-twitter') makePrivate(dataDir);
   });
 }
 
