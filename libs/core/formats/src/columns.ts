@@ -73,7 +73,7 @@ export function toText(name: string, value: unknown): string | number {
 /** Typed columns, and how a tweet becomes a row of them. A field that is named twice is one column. */
 export function createTable(fields: string[]): {
   columns: Column[];
-  rowOf(received: ReceivedTweet): Cell[];
+  rowOf: (received: ReceivedTweet) => Cell[];
 } {
   const read = readFields(fields);
   const columns = [...new Set(read.names)].map((name): Column => {

@@ -55,7 +55,7 @@ export function twarcRow(tweet: Tweet): Json {
     ...tweet,
     referenced_tweets: Object.fromEntries(
       (tweet.referenced_tweets ?? []).map(({ type, id }) => [type, { id }]),
-    ) as Json,
+    ),
     in_reply_to_username: answered?.author?.username,
     retweeted_user_id: retweeted?.tweet?.author_id,
     retweeted_username: retweeted?.author?.username,
