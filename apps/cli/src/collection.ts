@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { Collection, explained } from '@amba/collection';
 import { UserError } from '@amba/common';
 import { collectionPath, type Config } from '@amba/config';
+import { refuseFileInUse } from './destination.ts';
 import { targetConfig, type TargetFlags } from './running.ts';
 
 export interface CollectionFlags extends TargetFlags {
@@ -34,4 +35,15 @@ export async function usingCollection<T>(
   } finally {
     collection?.close();
   }
+}
+
+/** `--file` must not replace a file that the pipeline fills. */
+export function refusePipelineFile(file: string | undefined, config: Config): void {
+  const inUse = [
+    ...['', '-wal', '-shm'].map((suffix) => collectionPath(config) + suffix),
+    ...Object.values(config.outputs).flatMap(({ destination: to }) =>
+      'path' in to ? to.path : [],
+    ),
+  ];
+  refuseFileInUse(file, inUse, "the collection or an output's file");
 }

@@ -182,6 +182,10 @@ function addCollection(root: Command): void {
     .option('--words <words...>', `only tweets with all of these words and '"quoted phrases"'`)
     .option('--file <path>', 'write to this file, in the format that its name ends in')
     .action(lazily(async () => (await import('./commands/export.ts')).exportTweets));
+  collected(root, 'report', 'say what was collected, by which rules and with which gaps')
+    .option('--file <path>', 'write to this file: Markdown, or with charts if it ends in .html')
+    .addOption(json())
+    .action(lazily(async () => (await import('./commands/report.ts')).report));
   collected(root, 'replay <output>', 'deliver collected tweets to one output again')
     .option('--replace', "first set aside all of that output's files")
     .option('--start-over', 'give up an unfinished replay, in place of going on with it')

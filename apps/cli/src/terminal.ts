@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createInterface } from 'node:readline/promises';
-import { UserError } from '@amba/common';
+import { plain, UserError } from '@amba/common';
 import Table from 'cli-table3';
 
 /** Longer cells, such as causes, are wrapped. */
@@ -12,10 +12,7 @@ const NO_BORDERS = Object.fromEntries(
     .map((part) => [part, '']),
 );
 
-/** Tweets, tags and X's messages are other people's text, and must not steer the terminal. */
-export function plain(text: string): string {
-  return text.replace(/[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]+/gu, ' ');
-}
+export { plain };
 
 /** Null for a column that needs no wrapping. A word that did not fit would be cut short. */
 function wrappedWidth(cells: string[]): number | null {

@@ -1,13 +1,13 @@
 import { selectTweets, type Selection } from '@amba/collection';
-import {
-  collectionPath,
-  fileFormatFromFlags,
-  type Config,
-  type TransformerFlags,
-} from '@amba/config';
+import { fileFormatFromFlags, type TransformerFlags } from '@amba/config';
 import { parsePeriod, type PeriodFlags } from '@amba/units';
-import { collectionConfig, usingCollection, type CollectionFlags } from '../collection.ts';
-import { ReaderGone, refuseFileInUse } from '../destination.ts';
+import {
+  collectionConfig,
+  refusePipelineFile,
+  usingCollection,
+  type CollectionFlags,
+} from '../collection.ts';
+import { ReaderGone } from '../destination.ts';
 import { describeOutcomes, writeTweets } from '../write-tweets.ts';
 
 export interface ExportFlags extends CollectionFlags, PeriodFlags, TransformerFlags {
@@ -20,7 +20,7 @@ export async function exportTweets(flags: ExportFlags): Promise<number> {
   const selection = selectionOf(flags);
   const config = collectionConfig(flags);
   const settings = fileFormatFromFlags(flags);
-  refuseFileInUse(flags.file, filesOf(config), "the collection or an output's file");
+  refusePipelineFile(flags.file, config);
   try {
     const { outcomes, code } = await usingCollection(config, (collection) =>
       writeTweets(selectTweets(collection, selection), settings, flags),
@@ -41,14 +41,4 @@ function selectionOf(flags: ExportFlags): Selection {
     langs: flags.lang?.flatMap((langs) => langs.split(/ *, */)),
     words: flags.words?.join(' '),
   };
-}
-
-/** The files that the pipeline fills. */
-function filesOf(config: Config): string[] {
-  return [
-    ...['', '-wal', '-shm'].map((suffix) => collectionPath(config) + suffix),
-    ...Object.values(config.outputs).flatMap(({ destination: to }) =>
-      'path' in to ? to.path : [],
-    ),
-  ];
 }

@@ -1,3 +1,4 @@
 export * from './budget.ts';
 export * from './correction.ts';
+export * from './price.ts';
 export * from './usage.ts';

@@ -3,6 +3,7 @@ export { compactSearch } from './compaction.ts';
 export { readStoredCoveredUntil, readStoredGaps } from './history.ts';
 export { collectionOutput } from './output.ts';
 export { ReplayFile } from './replay-file.ts';
+export { readFacts } from './report-facts.ts';
 export { findTweet, type StoredTweet } from './rows.ts';
 export { selectTweets, type Selection } from './select.ts';
 export { explained } from './sqlite.ts';

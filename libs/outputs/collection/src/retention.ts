@@ -16,6 +16,10 @@ export function expireLines(collection: Collection, before: number): Promise<num
       `SELECT ${STORED_COLUMNS} FROM tweets CROSS JOIN lines USING (position) ${oldest}`,
       storedTime(before),
     );
+    // So that a report can say what it lacks.
+    const note =
+      'UPDATE expired SET tweets = tweets + ?, last_received_at = max(last_received_at, ?)';
+    if (rows.length > 0) collection.run(note, rows.length, rows.at(-1)!.received_at);
     rows.sort((a, b) => a.position - b.position);
     for (const row of rows) removeTweet(collection, storedTweet(row));
     const others = collection.run(

@@ -103,6 +103,9 @@ CREATE TABLE gaps (
   PRIMARY KEY (source, start_at, id)
 );
 
+CREATE TABLE expired (tweets INTEGER NOT NULL, last_received_at TEXT NOT NULL);
+INSERT INTO expired VALUES (0, '');
+
 CREATE TABLE versions (
   version TEXT PRIMARY KEY,
   first_used_at TEXT NOT NULL
