@@ -68,7 +68,7 @@ export function coverageChart(coverage: Coverage): Chart {
     series: [
       { name: 'Covered', colour: 'blue' },
       { name: 'Gap', colour: 'orange' },
-      { name: 'Before the collection began', colour: 'grey' },
+      { name: 'Not yet begun', colour: 'grey' },
     ],
     bars,
     labels: { top: '100%', start: time(startAt), end: time(endAt) },

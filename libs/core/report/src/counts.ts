@@ -34,7 +34,7 @@ export interface RuleFigures {
   /** Null for a rule that is known only from its tweets, such as those of an archive. */
   value: string | null;
   inForce: { startAt: number; endAt: number | null }[];
-  /** For how much of the report's period it was in force. */
+  /** For how much of the report's period it was in force, once the collection had begun. */
   inPeriod: 'all' | 'part' | 'none';
   tweets: number;
 }

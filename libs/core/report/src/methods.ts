@@ -124,7 +124,7 @@ export function aboutDeletions({ deletions }: Report): string {
   const removals = deletions.filter(({ reason }) => reason !== 'scrub_geo');
   const count = removals.reduce((sum, { tweets }) => sum + tweets, 0);
   if (count === 0) return '';
-  return `Over the whole collection, ${counted(count)} ${was(count)} removed after X reported deletions or hidden accounts, counting retweets and tweets that were held only inside others.`;
+  return `Over the whole collection, ${counted(count)} ${was(count)} left out as deleted or hidden on X, counting retweets and tweets that others only referred to.`;
 }
 
 export function aboutExpiry({ expired }: Report): string {

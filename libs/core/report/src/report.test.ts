@@ -47,7 +47,7 @@ test('a stopped pipeline ends the period, unless a later time is asked for', () 
   const later = reportOn({ coverage }, { until: at(5000) }, at(200));
   expect(later.coverage).toMatchObject({ ...span(0, 200), share: 0.5 });
   expect(methods(later)).toContain(
-    'A single gap took up 4 d 4 h of the period, and was still open.',
+    'A single gap took up 4 days 4 h of the period, and was still open.',
   );
   const after = reportOn({ coverage }, { since: at(150) }, at(200));
   expect(after.coverage).toMatchObject({ ...span(150, 200), share: 0 });
@@ -59,9 +59,10 @@ test("a running pipeline's last seconds are no gap", () => {
 });
 
 test('time before the collection began is neither covered nor a gap', () => {
-  const report = reportOn({ coverage, gaps: [gap(-20, -10)] }, { since: at(-100) });
+  const report = reportOn({ coverage, gaps: [gap(-20, -10)], rules: [rule('a', '#flood')] }, { since: at(-100) });
+  expect(report.rules[0].inPeriod).toBe('all');
   expect(methods(report)).toContain(
-    'covered 50% of the period from 2026-12-27 20:00:00 to 2027-01-05 04:00:00 UTC. The collection had not begun for 4 d 4 h of it. No gap was recorded.',
+    'covered 50% of the period from 2026-12-27 20:00:00 to 2027-01-05 04:00:00 UTC. The collection had not begun for 4 days 4 h of it. No gap was recorded.',
   );
   expect(reportOn({ coverage }, { until: at(-1) }).coverage).toBeNull();
 });
@@ -145,7 +146,7 @@ test('1,000 rules and 5,000 gaps are all listed, and the paragraph stays short',
     tweets: rules.map(({ id }) => group(1, 5, [id])),
   });
   expect(methods(report)).toMatch(/^.{0,500}$/);
-  expect(methods(report)).toMatch(/covered 50% .* 5,000 gaps took up 2 d 2 h .* by 1,000 rules\./);
+  expect(methods(report)).toMatch(/covered 50% .* 5,000 gaps took up 2 days 2 h .* by 1,000 rules\./);
   const text = toMarkdown(sectionsOf(report));
   expect([text.match(/`#word/g).length, text.match(/\| lost \|/g).length]).toEqual([1000, 5000]);
 });
@@ -157,10 +158,10 @@ test('a share is never rounded up to all, nor down to nothing', () => {
     '0%',
     '29%',
   ]);
-  expect([250, 59_600, 86.5 * HOUR].map(exactDuration)).toEqual([
+  expect([250, 1520, 86.5 * HOUR].map(exactDuration)).toEqual([
     '250 ms',
-    '1 min',
-    '3 d 14 h 30 min',
+    '1.5 s',
+    '3 days 14 h 30 min',
   ]);
 });
 

@@ -23,7 +23,8 @@ export function makeReport(facts: Facts, asked: Period, now: number): Report {
   const { since = null, until = null } = asked;
   const { deletions, expired, versions } = facts;
   const coverage = coverageOf(facts, asked, now);
-  const { tweets, rules, days } = countTweets(facts, coverage);
+  const begun = coverage && { ...coverage, startAt: coverage.startAt + coverage.beforeMs };
+  const { tweets, rules, days } = countTweets(facts, begun);
   const paid = tweets.byOrigin.live + tweets.byOrigin.search;
   return {
     madeAt: now,

@@ -35,7 +35,7 @@ export function sectionsOf(report: Report): Block[] {
 
 function period({ coverage }: Report): Block[] {
   const title = heading('Period and coverage');
-  if (!coverage) return [title, ...say('The collection knows of no streaming in this time.')];
+  if (!coverage) return [title, ...say('The collection has no record of a connection to the stream in this time.')];
   const { startAt, endAt, coveredMs, gapMs, beforeMs, silentSince } = coverage;
   const whole = lengthOf(coverage);
   return [
@@ -46,7 +46,7 @@ function period({ coverage }: Report): Block[] {
         ['Length', exactDuration(whole)],
         ['Covered', `${exactDuration(coveredMs)} (${percent(coveredMs, whole)})`],
         ['In gaps', gapMs > 0 ? exactDuration(gapMs) : 'none'],
-        ...(beforeMs > 0 ? [['Before the collection began', exactDuration(beforeMs)]] : []),
+        ...(beforeMs > 0 ? [['Not yet begun', exactDuration(beforeMs)]] : []),
       ],
     ),
     coverageChart(coverage),
@@ -106,7 +106,7 @@ function cost({ tweets, paid }: Report): Block[] {
   const rows = ORIGINS.filter(
     ({ origin }) => origin !== 'replay' || tweets.byOrigin.replay > 0,
   ).map(({ origin, name }) => [name, tweets.byOrigin[origin], billed[origin]]);
-  const [dollars, cents] = paid.usdAtListPrice.toFixed(2).split('.');
+  const [dollars, cents] = (Math.round(paid.tweets * (USD_PER_TWEET * 100)) / 100).toFixed(2).split('.');
   return [
     heading('What was paid for'),
     ...table(['First came', 'Tweets', 'Billed by X'], rows),

@@ -18,7 +18,7 @@ th, td { padding: .3rem 1rem .3rem 0; border-bottom: 1px solid var(--line); text
   vertical-align: top; white-space: nowrap }
 th { vertical-align: bottom; white-space: normal }
 .figure { text-align: right }
-.long { min-width: 11rem; white-space: normal; overflow-wrap: anywhere }
+.long { min-width: 10rem; white-space: normal; overflow-wrap: anywhere }
 figure, tr { break-inside: avoid }
 figure { margin: 1rem 0 }
 figure.small { display: inline-block; box-sizing: border-box; width: min(100%, 20rem); margin: .5rem 0;

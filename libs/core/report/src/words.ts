@@ -1,22 +1,24 @@
-import { DAY, grouped, HOUR, isoSeconds, MINUTE, SECOND } from '@amba/common';
+import { DAY, HOUR, isoSeconds, MINUTE, plural, SECOND } from '@amba/common';
 
 /** In UTC, as 2027-01-31 14:00:00. */
 export const time = (at: number): string => isoSeconds(at).slice(0, -1).replace('T', ' ');
 
 const UNITS = [
-  ['d', DAY, Infinity],
+  ['day', DAY, Infinity],
   ['h', HOUR, DAY],
   ['min', MINUTE, HOUR],
   ['s', SECOND, MINUTE],
 ] as const;
 
-/** To the second, as "3 d 14 h 5 s", where `duration` would say "4 days". */
+/** To the second, as "3 days 14 h 5 s", where `duration` would say "4 days". */
 export function exactDuration(lengthMs: number): string {
   if (lengthMs < SECOND) return `${Math.round(lengthMs)} ms`;
+  if (lengthMs < MINUTE) return `${Math.round(lengthMs / 100) / 10} s`;
   const rounded = Math.round(lengthMs / SECOND) * SECOND;
   return UNITS.flatMap(([name, unitMs, nextMs]) => {
     const count = Math.floor((rounded % nextMs) / unitMs);
-    return count > 0 ? `${grouped(count)} ${name}` : [];
+    if (count === 0) return [];
+    return unitMs === DAY ? plural(count, name) : `${count} ${name}`;
   }).join(' ');
 }
 

@@ -66,7 +66,7 @@ test('the figures are those of a known collection', async () => {
       'Each tweet is counted once, though 1 matched more than one rule.',
       'Search can omit retweets, matches in quoted posts and deleted posts.',
       'How many tweets were missed is unknown.',
-      'Over the whole collection, 2 tweets were removed after X reported deletions or hidden accounts, counting retweets and tweets that were held only inside others.',
+      'Over the whole collection, 2 tweets were left out as deleted or hidden on X, counting retweets and tweets that others only referred to.',
       `The collection was kept with amba-twitter ${report.madeBy}.`,
     ].join(' '),
   );
