@@ -30,7 +30,7 @@ export type Block =
   | Chart;
 
 export function partsOf(cell: Exclude<Cell, number>): readonly Inline[] {
-  return Array.isArray(cell) ? cell : [cell as Inline];
+  return [cell].flat();
 }
 
 /** Which columns hold figures, and so are set flush right. */

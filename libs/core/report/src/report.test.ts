@@ -59,7 +59,10 @@ test("a running pipeline's last seconds are no gap", () => {
 });
 
 test('time before the collection began is neither covered nor a gap', () => {
-  const report = reportOn({ coverage, gaps: [gap(-20, -10)], rules: [rule('a', '#flood')] }, { since: at(-100) });
+  const report = reportOn(
+    { coverage, gaps: [gap(-20, -10)], rules: [rule('a', '#flood')] },
+    { since: at(-100) },
+  );
   expect(report.rules[0].inPeriod).toBe('all');
   expect(methods(report)).toContain(
     'covered 50% of the period from 2026-12-27 20:00:00 to 2027-01-05 04:00:00 UTC. The collection had not begun for 4 days 4 h of it. No gap was recorded.',
@@ -146,7 +149,9 @@ test('1,000 rules and 5,000 gaps are all listed, and the paragraph stays short',
     tweets: rules.map(({ id }) => group(1, 5, [id])),
   });
   expect(methods(report)).toMatch(/^.{0,500}$/);
-  expect(methods(report)).toMatch(/covered 50% .* 5,000 gaps took up 2 days 2 h .* by 1,000 rules\./);
+  expect(methods(report)).toMatch(
+    /covered 50% .* 5,000 gaps took up 2 days 2 h .* by 1,000 rules\./,
+  );
   const text = toMarkdown(sectionsOf(report));
   expect([text.match(/`#word/g).length, text.match(/\| lost \|/g).length]).toEqual([1000, 5000]);
 });

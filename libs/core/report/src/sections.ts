@@ -35,7 +35,11 @@ export function sectionsOf(report: Report): Block[] {
 
 function period({ coverage }: Report): Block[] {
   const title = heading('Period and coverage');
-  if (!coverage) return [title, ...say('The collection has no record of a connection to the stream in this time.')];
+  if (!coverage)
+    return [
+      title,
+      ...say('The collection has no record of a connection to the stream in this time.'),
+    ];
   const { startAt, endAt, coveredMs, gapMs, beforeMs, silentSince } = coverage;
   const whole = lengthOf(coverage);
   return [
@@ -106,7 +110,9 @@ function cost({ tweets, paid }: Report): Block[] {
   const rows = ORIGINS.filter(
     ({ origin }) => origin !== 'replay' || tweets.byOrigin.replay > 0,
   ).map(({ origin, name }) => [name, tweets.byOrigin[origin], billed[origin]]);
-  const [dollars, cents] = (Math.round(paid.tweets * (USD_PER_TWEET * 100)) / 100).toFixed(2).split('.');
+  const [dollars, cents] = (Math.round(paid.tweets * (USD_PER_TWEET * 100)) / 100)
+    .toFixed(2)
+    .split('.');
   return [
     heading('What was paid for'),
     ...table(['First came', 'Tweets', 'Billed by X'], rows),
