@@ -1,10 +1,17 @@
-import { findTweet, ReplayFile, selectTweets, type Collection } from '@amba/collection';
+import {
+  findTweet,
+  readStoredRules,
+  ReplayFile,
+  selectTweets,
+  type Collection,
+} from '@amba/collection';
 import { describeError, SECOND, tweets, UserError } from '@amba/common';
 import { outputNamed, type Config, type OutputConfig } from '@amba/config';
 import type { Format } from '@amba/formats';
 import { judgeWorkers, statusOf } from '@amba/health';
 import { kindOf, outputContext } from '@amba/outputs';
 import { observe, RedisError, withRedis } from '@amba/redis';
+import { packRules, rulesMeantBy } from '@amba/rules';
 import { parsePeriod, type Period, type PeriodFlags } from '@amba/units';
 import { collectionConfig, usingCollection, type CollectionFlags } from '../collection.ts';
 import { deliver, type Cursor } from '../replay/deliver.ts';
@@ -68,11 +75,12 @@ async function run(job: Job, collection: Collection, file: ReplayFile<Progress>)
     progress.queuedBy = await startingPoint(job, progress);
     file.save(progress);
 
+    const selection = { ...progress, tags, ruleIds: rulesUnderOtherTags(job, collection) };
     let toldAt = performance.now();
     const finished = await deliver(progress.cursor, {
       output,
       format,
-      pagesAfter: (position) => selectTweets(collection, { ...progress, tags }, position),
+      pagesAfter: (position) => selectTweets(collection, selection, position),
       find: (id) => findTweet(collection, id),
       save(cursor) {
         file.save({ ...progress, cursor });
@@ -94,6 +102,14 @@ async function run(job: Job, collection: Collection, file: ReplayFile<Progress>)
   } finally {
     await output.close();
   }
+}
+
+/** A tweet keeps the tag with which it arrived, though its rule may have been renamed since. */
+function rulesUnderOtherTags({ config, settings }: Job, collection: Collection): string[] {
+  const { tags = [] } = settings;
+  return rulesMeantBy(tags, packRules(config.rules, config.x), readStoredRules(collection))
+    .filter(({ tag = '' }) => !tags.includes(tag))
+    .map(({ id }) => id);
 }
 
 /** That of the unfinished replay, if this is the same command, and otherwise a new one. */

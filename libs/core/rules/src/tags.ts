@@ -1,7 +1,7 @@
 import { UserError } from '@amba/common';
 import type { Tweet } from '@amba/tweets';
 import { closest, distance } from 'fastest-levenshtein';
-import { inForce, type RuleBook } from './history.ts';
+import { inForce, type RuleBook, type RuleRecord } from './history.ts';
 import { plainTag } from './ownership.ts';
 import type { Rule } from './pack.ts';
 import { unwrap } from './plan.ts';
@@ -78,23 +78,41 @@ export function tagFilter(output: string, tags: string[], facts: TagFacts): Twee
   }
 
   const { history = [] } = book;
-  // Our rules that are no longer configured are about to be deleted.
-  const staying = inForce(history).filter(({ addedHere }) => !addedHere || configured.length === 0);
-  const current = tagsIn([...configured, ...staying]);
+  const current = tagsIn(currentRules(configured, history));
   const retired = tagsIn(history).filter(
     (tag) => past.tags?.includes(tag) && !current.includes(tag),
   );
   const accepted = new Set([...tags, ...retired]);
+  const ids = new Set(rulesMeantBy(tags, configured, history).map(({ id }) => id));
+  return ({ matching_rules }) =>
+    matching_rules.some(({ id, tag }) => (!!tag && accepted.has(plainTag(tag))) || ids.has(id!));
+}
+
+/** Our rules that are no longer configured are about to be deleted. */
+function currentRules(
+  configured: readonly Rule[],
+  history: readonly RuleRecord[],
+): (Rule | RuleRecord)[] {
+  const staying = inForce(history).filter(({ addedHere }) => !addedHere || configured.length === 0);
+  return [...configured, ...staying];
+}
+
+/** Every rule with the same value as one that these tags name, whatever its own tag. */
+export function rulesMeantBy(
+  tags: readonly string[],
+  configured: readonly Rule[],
+  history: readonly RuleRecord[],
+): RuleRecord[] {
+  const current = currentRules(configured, history);
+  const inUse = tagsIn(current);
   // A tag that is still in use stands for its present rules, and one that is not for its last ones.
-  const bygone = history.filter(({ tag }) => !current.includes(plainTag(tag ?? '')));
+  const bygone = history.filter(({ tag }) => !inUse.includes(plainTag(tag ?? '')));
   const values = new Set(
-    [...configured, ...staying, ...bygone]
+    [...current, ...bygone]
       .filter(({ tag }) => tag && tags.includes(plainTag(tag)))
       .map(({ value }) => unwrap(value)),
   );
-  const ids = new Set(history.filter(({ value }) => values.has(unwrap(value))).map(({ id }) => id));
-  return ({ matching_rules }) =>
-    matching_rules.some(({ id, tag }) => (!!tag && accepted.has(plainTag(tag))) || ids.has(id!));
+  return history.filter(({ value }) => values.has(unwrap(value)));
 }
 
 /** The configured tags whose tweets are paid for and that no output names. */

@@ -88,6 +88,19 @@ function saveGap(collection: Collection, source: string, gap: Gap): void {
   );
 }
 
+/** Their tags are as the user wrote them. */
+export function readStoredRules(collection: Collection): RuleRecord[] {
+  return collection
+    .all<Record<'id' | 'tag' | 'value' | 'start_at', string> & { end_at: string | null }>(
+      'SELECT id, tag, value, start_at, end_at FROM rules ORDER BY start_at, id',
+    )
+    .map(({ start_at, end_at, ...rule }) => ({
+      ...rule,
+      fromAt: Date.parse(start_at),
+      untilAt: end_at === null ? undefined : Date.parse(end_at),
+    }));
+}
+
 /** Oldest first. Ids start again at 1 after Redis has lost its data. */
 export function readStoredGaps(collection: Collection): Gap[] {
   return collection

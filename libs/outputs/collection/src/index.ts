@@ -1,6 +1,6 @@
 export { Collection } from './collection.ts';
 export { compactSearch } from './compaction.ts';
-export { readStoredCoveredUntil, readStoredGaps } from './history.ts';
+export { readStoredCoveredUntil, readStoredGaps, readStoredRules } from './history.ts';
 export { collectionOutput } from './output.ts';
 export { ReplayFile } from './replay-file.ts';
 export { readFacts } from './report-facts.ts';
