@@ -20,9 +20,9 @@ async function* pagesOf(...pages) {
 }
 
 /** The workbook's files by name. */
-async function workbook(pages, warn, sheetRows) {
+async function workbook(pages, warn, ...limits) {
   const zip = await promisify(yauzl.fromBuffer)(
-    await buffer(encodeWorkbook(columns, pages, warn, sheetRows)),
+    await buffer(encodeWorkbook(columns, pages, warn, ...limits)),
   );
   const entries = [];
   await new Promise((resolve) =>
@@ -78,6 +78,21 @@ it("goes on in further sheets, each with the header, and says when it cuts a cel
   ]);
   expect(files['xl/workbook.xml'].match(/<sheet /g)).toHaveLength(3);
   expect(warn.mock.calls).toEqual([[expect.stringContaining('characters: 1.')]]);
+});
+
+it('goes on in a further sheet once one has too many bytes', async () => {
+  const long = '洪'.repeat(400);
+  const files = await workbook(
+    pagesOf([['a']], [[long]], [['b'], ['c']], [['d']]),
+    vi.fn(),
+    9,
+    1000,
+  );
+  const sheets = Object.entries(files).filter(([name]) => name.startsWith('xl/worksheets/'));
+  expect(sheets.map(([, xml]) => textsIn(xml).slice(4))).toEqual([
+    ['a', long],
+    ['b', 'c', 'd'],
+  ]);
 });
 
 it('fails a workbook whose rows fail', async () => {

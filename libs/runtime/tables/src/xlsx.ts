@@ -9,6 +9,8 @@ import { SHEET_END, sheetStart, STYLE, workbookParts } from './xlsx-parts.ts';
 
 /** Excel's limits. One row of a sheet is the header. */
 const SHEET_ROWS = 1_048_576;
+/** Past 4 GiB a part needs ZIP64, which Excel takes for damage in the form that yazl writes. */
+const SHEET_BYTES = 4e9;
 const CELL_CHARACTERS = 32_767;
 /** Excel counts days from the end of 1899. */
 const DAYS_TO_1970 = 25_569;
@@ -26,6 +28,7 @@ export async function* encodeWorkbook(
   pages: AsyncIterable<Cell[][]>,
   warn: (message: string) => void,
   sheetRows = SHEET_ROWS,
+  sheetBytes = SHEET_BYTES,
 ): AsyncIterable<Buffer> {
   const zip = new ZipFile();
   const output = zip.outputStream as Readable;
@@ -43,7 +46,7 @@ export async function* encodeWorkbook(
   const header = `<row>${columns.map(({ name }) => textCell(name, STYLE.header)).join('')}</row>`;
 
   async function writeSheets(): Promise<void> {
-    let [sheets, rows] = [0, 1];
+    let [sheets, rows, bytes] = [0, 1, 0];
     let sheet = addSheet();
     function addSheet(): PassThrough {
       const stream = new PassThrough();
@@ -56,13 +59,15 @@ export async function* encodeWorkbook(
     for await (const page of pages) {
       let xml = '';
       for (const row of page) {
-        if (rows++ === sheetRows) {
+        if (rows++ === sheetRows || bytes > sheetBytes) {
           sheet.end(xml + SHEET_END);
-          [sheet, xml, rows] = [addSheet(), '', 2];
+          [sheet, xml, rows, bytes] = [addSheet(), '', 2, 0];
         }
         xml += `<row>${row.map(cellOf).join('')}</row>`;
       }
-      if (!sheet.write(xml)) await once(sheet, 'drain');
+      const written = Buffer.from(xml);
+      bytes += written.length;
+      if (!sheet.write(written)) await once(sheet, 'drain');
     }
     sheet.end(SHEET_END);
     for (const [name, xml] of workbookParts(sheets)) zip.addBuffer(Buffer.from(xml), name);
