@@ -1,5 +1,5 @@
 import { parseTime, type ReceivedTweet } from '@amba/tweets';
-import { fieldReader, valueAt } from './fields.ts';
+import { fieldReader, valueAt, WORD_LISTS } from './fields.ts';
 import { TWARC_COLUMNS, twarcRow } from './twarc.ts';
 
 /** What a table has when no fields are named. */
@@ -22,9 +22,6 @@ export interface Fields {
   /** One value for each name, as the tweet has it. */
   valuesOf(received: ReceivedTweet): unknown[];
 }
-
-/** Lists of words, which spaces can part. Any other list needs JSON to stay exact. */
-const WORD_LISTS = new Set(['links', 'tags', 'hashtags', 'mentions', 'media']);
 
 /** A column's type goes by its name, since it must be known before the first row. */
 const TYPES: [RegExp, Column['type']][] = [

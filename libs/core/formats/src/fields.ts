@@ -57,6 +57,9 @@ const TWEET_FIELDS = new Set(
 
 const SINGLE_VALUE = /(^|_)(id|text|at|name|username|url|lang|kind|place)$/;
 
+/** Lists of words, which spaces can part. Any other list needs JSON to stay exact. */
+export const WORD_LISTS = new Set(['links', 'tags', 'hashtags', 'mentions', 'media']);
+
 /** Whether X's tweet object has a field of this name. */
 export function isTweetField(name: string): boolean {
   return TWEET_FIELDS.has(name);
@@ -80,6 +83,9 @@ export function fieldReader(field: string): FieldReader {
   }
   if (rest.length > 0 && SINGLE_VALUE.test(first)) {
     throw new UserError(`"${first}" has no fields inside it, so "${field}" would always be empty.`);
+  }
+  if (WORD_LISTS.has(first) && !/^\d*$/.test(rest.join('.'))) {
+    throw new UserError(`"${first}" is a list of texts, so "${field}" would always be empty.`);
   }
   checkInnerNames(field);
   // The author is not inside the tweet, but `data.` must lead to a new field of it too.
