@@ -46,6 +46,7 @@ export async function writeTweets(
   settings: FormatSettings | TableSettings,
   { file, warn = warnOnTerminal }: { file?: string; warn?: Warn },
 ): Promise<{ outcomes: Outcomes; code: number }> {
+  refuseMisleadingName(file, settings.format);
   const outcomes = { written: 0, skipped: 0, failed: 0 };
   if (isTableSettings(settings)) {
     if (file === undefined && process.stdout.isTTY) {
@@ -74,6 +75,17 @@ export async function writeTweets(
   const write = (format: Format): Promise<number> =>
     writeBytes(lines(format), file).then(() => Math.min(outcomes.failed, 1));
   return { outcomes, code: await usingFormat(settings, write, warn) };
+}
+
+/** Excel and pandas go by the ending, and would call the file damaged. */
+function refuseMisleadingName(file = '', format: string): void {
+  const ending = /\.(xlsx?|parquet)$/i.exec(file)?.[1]?.toLowerCase();
+  if (!ending || ending === format) return;
+  throw new UserError(
+    ending === 'xls'
+      ? "--file: Excel's old format is not written. End the name in .xlsx."
+      : `--file: ${file} would hold the format ${format}, and not ${ending}. Choose another name.`,
+  );
 }
 
 function isTableSettings(settings: FormatSettings | TableSettings): settings is TableSettings {

@@ -164,3 +164,15 @@ test.each([
   const result = convert(`${words} || cat a`, { a: line(1), b: line(2) });
   expect(result).toMatchObject({ stdout: line(1), stderr: expect.stringContaining(message) });
 });
+
+test.each([
+  ['--file t.xls', 'End the name in .xlsx'],
+  ['--file t.xlsx --output events', 'would hold the format amba-event'],
+  ['--file t.parquet --format csv', 'would hold the format csv'],
+])('refuses %s, whose name promises another format', (flags, message) => {
+  const settings = 'outputs: {events: {file: events.jsonl}}';
+  expect(convert(`a ${flags}`, { a: line(1), 'amba-twitter.yaml': settings })).toMatchObject({
+    stderr: expect.stringContaining(message),
+    status: 1,
+  });
+});
