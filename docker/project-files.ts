@@ -9,7 +9,7 @@ export const SETTINGS_FILES = ['amba-twitter.yaml', 'amba-twitter.yml'];
 
 /** The variables that services.yaml keeps from each worker. */
 const WITHHELD: Record<Role, RegExp> = {
-  fetcher: /^(SMTP_|ALERT_|KAFKA_SASL_|KAFKA_TLS_(CERT|KEY))/,
+  fetcher: /^(SMTP_|ALERT_|KAFKA_SASL_|KAFKA_TLS_(CA|CERT|KEY))/,
   parser: /^(SMTP_|ALERT_|TWITTER_BEARER_TOKEN)/,
 };
 
@@ -38,6 +38,11 @@ export async function filesFor(
   const { fileList } = await nodeFileTrace(modules, { base: project, processCwd: '/data' });
   const used = [...named.filter((path) => !isModule(path)), ...modules, ...fileList];
   const secrets = new Set(valuesOf(true));
+  // One file can serve two variables, and a worker does not start without those that it is given.
+  for (const [name, value = ''] of Object.entries(variables)) {
+    if (name.endsWith('_FILE') && !WITHHELD[role].test(name))
+      secrets.delete(resolve('/', value.trim()));
+  }
   return [...new Set(used.map((path) => resolve(project, path)))]
     .filter((path) => !secrets.has(path) && !basename(path).startsWith('.env'))
     .map((path) => relative(project, path));

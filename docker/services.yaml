@@ -61,6 +61,8 @@ x-without-kafka-login: &without-kafka-login
   KAFKA_SASL_USERNAME_FILE: ''
   KAFKA_SASL_PASSWORD: ''
   KAFKA_SASL_PASSWORD_FILE: ''
+  KAFKA_TLS_CA: ''
+  KAFKA_TLS_CA_FILE: ''
   KAFKA_TLS_CERT: ''
   KAFKA_TLS_CERT_FILE: ''
   KAFKA_TLS_KEY: ''

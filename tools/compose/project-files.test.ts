@@ -38,6 +38,11 @@ it('gives a parser its module with all that it imports and reads, but no secret'
   });
 });
 
+it('gives a worker the file of its own variable, though a withheld one names it too', async () => {
+  const variables = { REDIS_TLS_CA_FILE: 'PROJECT/ca.pem', KAFKA_TLS_CA_FILE: 'PROJECT/ca.pem' };
+  expect((await shared({ 'ca.pem': '' }, variables)).fetcher).toEqual(['ca.pem']);
+});
+
 it('follows AMBA_CONFIG, from which relative paths start', async () => {
   const files = { 'amba-twitter.yaml': '', 'b/other.yaml': 'module: own.mjs', 'b/own.mjs': '' };
   const { parser } = await shared(files, { AMBA_CONFIG: 'PROJECT/b/other.yaml' });
@@ -53,7 +58,7 @@ it("shares a variable's file with exactly the workers that services.yaml gives t
   const text = readFileSync(join(workspaceRoot(), 'docker/services.yaml'), 'utf8');
   const { services } = parse(text, { merge: true });
   const names = Object.keys({ ...services.fetcher.environment, ...services.parser.environment })
-    .concat('KAFKA_TLS_CA_FILE', 'REDIS_URL_FILE')
+    .concat('REDIS_TLS_CA_FILE', 'REDIS_URL_FILE')
     .filter((name) => name.endsWith('_FILE'));
   const result = await shared(
     Object.fromEntries(names.map((name) => [name, ''])),
