@@ -192,6 +192,21 @@ function addCollection(root: Command): void {
     .action(lazily(async () => (await import('./commands/replay.ts')).replay));
 }
 
+function addDeletions(root: Command): void {
+  const deletions = root.command('deletions').description('remove tweets that were deleted on X');
+  const collection = ['--collection <file>', 'in place of the configured one'] as const;
+  inspecting(deletions, 'check', 'ask X which collected tweets are gone, and remove them for good')
+    .option(...collection)
+    .option('--skip-imported', 'do not ask about imported archives, as the daily check does not')
+    .addOption(json())
+    .action(lazily(async () => (await import('./commands/deletions.ts')).check));
+  inspecting(deletions, 'apply <files...>', 'remove the same tweets from closed output files')
+    .option(...collection)
+    .option('--fields <list>', "the columns of a text file that is no configured output's")
+    .option('--delimiter <sign>', 'between those columns; | by default')
+    .action(lazily(async () => (await import('./commands/deletions-apply.ts')).apply));
+}
+
 const FOOTER = `
 Examples:
   amba-twitter demo
@@ -216,6 +231,7 @@ export function program(): Command {
     addGaps,
     addDeadLetters,
     addCollection,
+    addDeletions,
     addArchives,
   ]) {
     add(root);

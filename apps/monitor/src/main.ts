@@ -5,6 +5,7 @@ import { runWorker } from '@amba/worker';
 import { timeAtX, XApi } from '@amba/x';
 import { Alerting, type AlertState } from './alerting.ts';
 import { collectionKeeper } from './collection-ports.ts';
+import { DeletionKeeper } from './deletions.ts';
 import { keepFillingGaps } from './gap-filling.ts';
 import { LossCheck } from './loss-check.ts';
 import { MemoryFile } from './memory-file.ts';
@@ -39,10 +40,12 @@ await runWorker(async (worker) => {
   const usage =
     api && new UsageReader({ ...leader, api, stored: document(redis, 'usage') }, config);
   const collection = collectionKeeper(config, new Connection(config));
+  const deletions = DeletionKeeper.of(config, log);
   worker.activity = () => ({
     ...watch.activity,
     usageProblem: usage?.problem,
     disk: collection?.disk,
+    deletions: deletions?.problems,
   });
 
   async function view(): Promise<View> {
@@ -67,6 +70,7 @@ await runWorker(async (worker) => {
     api && lossCheck.keepCorrecting(worker.loop(), () => api.usage(), monitor.checkEvery),
     usage?.keepReading(worker.loop()),
     collection?.run(() => worker.loop()),
+    deletions?.run(() => worker.loop()),
     serve({ ...common, view }, monitor, signal),
   ]);
   await watch.stop();

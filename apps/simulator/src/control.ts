@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { newRules } from './account.ts';
+import { complianceFaultSchema, deleteSchema } from './compliance.ts';
 import { applyFault, faultSchema } from './faults.ts';
 import { accept, invalid, plainProblem, refuse, Refused } from './replies.ts';
 import type { Simulation } from './simulation.ts';
@@ -32,7 +33,13 @@ export async function control(x: Simulation, action: string, body: unknown): Pro
     }
     case 'fault':
       return applyFault(accept(faultSchema, body), x.stream, x.faults);
+    case 'delete':
+      return x.compliance.delete(accept(deleteSchema, body));
+    case 'compliance-fault':
+      x.compliance.fault = field('kind', complianceFaultSchema);
+      return;
     case 'clear':
+      x.compliance.fault = undefined;
       x.stream.ghostUntil = 0;
       return x.faults.clear();
     case 'stats':

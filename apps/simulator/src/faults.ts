@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { problemType, REFUSALS, type SimulatorRefusal } from './replies.ts';
 import type { Stream } from './stream.ts';
 
-const endpoint = z.enum(['stream', 'rules', 'search', 'usage']);
+const endpoint = z.enum(['stream', 'rules', 'search', 'usage', 'compliance']);
 export type Endpoint = z.output<typeof endpoint>;
 
 export type SimulatorFault = z.output<typeof faultSchema>;

@@ -317,3 +317,26 @@ it('runs as a program that takes its flags from startSimulator', async () => {
   await until(() => stream.lines.length);
   expect(JSON.parse(stream.lines[0]).matching_rules).toHaveLength(1);
 });
+
+it('runs one compliance job at a time, whose signed addresses take no token', async () => {
+  const x = await start({ timeScale: 0.1 });
+  const create = (body) => call(x, '/2/compliance/jobs', { body });
+  expect((await create({ type: 'posts' })).status).toBe(400);
+  const { data: job } = await create({ type: 'tweets' });
+  expect((await create({ type: 'tweets' })).status).toBe(400);
+  await x.deleteTweets(['2', '3'], 'protected');
+
+  const plain = { 'content-type': 'text/plain' };
+  const put = async (url, headers) =>
+    (await fetch(url, { method: 'PUT', headers, body: '1\n2\n' })).status;
+  expect(await put(job.upload_url, { ...plain, authorization: 'Bearer t' })).toBe(401);
+  expect(await put(job.upload_url, { 'content-type': 'text/csv' })).toBe(403);
+  expect(await put(`${job.upload_url}0`, plain)).toBe(403);
+  expect((await fetch(job.download_url)).status).toBe(404);
+  expect(await put(job.upload_url, plain)).toBe(200);
+  await until(
+    async () => (await call(x, `/2/compliance/jobs/${job.id}`)).data.status === 'complete',
+  );
+  const result = await (await fetch(job.download_url)).json();
+  expect(result).toEqual({ id: '2', action: 'delete', reason: 'protected' });
+});

@@ -11,6 +11,7 @@ import type { Simulation } from './simulation.ts';
 type Handler = (query: unknown, response: ServerResponse) => Reply | void | Promise<Reply>;
 
 const STREAM = '/2/tweets/search/stream';
+const JOBS = '/2/compliance/jobs';
 const MAX_BODY_BYTES = 64 * 2 ** 20;
 
 const ok = (body: unknown): Reply => ({ status: 200, body });
@@ -38,6 +39,10 @@ function guarded(x: Simulation, limit: number, handler: Handler, endpoint?: Endp
 function routesOf(x: Simulation): Record<string, Handler> {
   const { account, stream, usage } = x;
   const changeRules: Handler = async (query, { req }) => account.change(query, await readJson(req));
+  const createJob: Handler = async (query, { req }) =>
+    ok(x.compliance.create(query, await readJson(req), req.headers.host));
+  const showJob: Handler = (query, { req }) =>
+    ok(x.compliance.show(query, req.url!.slice(JOBS.length + 1).split('?')[0]!, req.headers.host));
   const terminate = guarded(x, 25, () => {
     const results = stream.terminate() ? [{ uuid: crypto.randomUUID(), success: true }] : [];
     return ok({ data: { successful_kills: results.length, failed_kills: 0, results } });
@@ -49,6 +54,10 @@ function routesOf(x: Simulation): Record<string, Handler> {
     [`POST ${STREAM}/rules`]: guarded(x, 100, changeRules, 'rules'),
     'GET /2/tweets/search/recent': guarded(x, 450, (query) => ok(search(x, query)), 'search'),
     'GET /2/usage/tweets': guarded(x, 50, (query) => ok(usage.report(query)), 'usage'),
+    [`POST ${JOBS}`]: guarded(x, 150, createJob, 'compliance'),
+    [`GET ${JOBS}/:id`]: guarded(x, 150, showJob, 'compliance'),
+    // Not X's. It keeps a check for deletions from asking the simulator about real tweets.
+    'GET /2/simulator': () => ok({ simulator: true }),
     'DELETE /2/connections/filtered_stream': terminate,
     'DELETE /2/connections/all': terminate,
   };
@@ -68,15 +77,17 @@ export function simulatorServer(x: Simulation): Server {
 
   async function dispatch(
     path: string,
-    query: unknown,
+    query: object,
     response: ServerResponse,
   ): Promise<Reply | void> {
     const request = response.req;
+    if (path.startsWith('/storage/')) return x.compliance.storage(path, query, response);
     if (request.headers.authorization !== `Bearer ${x.options.token}`) refuse('unauthorized');
     if (request.method === 'POST' && path.startsWith('/control/')) {
       return ok(await control(x, path.slice('/control/'.length), await readJson(request)));
     }
-    const handler = routes[`${request.method} ${path}`];
+    const route = path.startsWith(`${JOBS}/`) ? `${JOBS}/:id` : path;
+    const handler = routes[`${request.method} ${route}`];
     return handler ? handler(query, response) : plainProblem(404, 'Not Found');
   }
 

@@ -1,6 +1,7 @@
 import type { AccountRule } from '@amba/rules';
 import type { ServerResponse } from 'node:http';
 import { Account } from './account.ts';
+import { Compliance, type ComplianceStats } from './compliance.ts';
 import type { StandingFaults } from './faults.ts';
 import type { Spelling } from './fields.ts';
 import { Stream, type StreamOptions } from './stream.ts';
@@ -39,6 +40,7 @@ export interface Stats {
   /** The parameters of the latest searches. */
   searched: unknown[];
   rules: AccountRule[];
+  compliance: ComplianceStats;
 }
 
 const MAX_ATTEMPTS_KEPT = 10_000;
@@ -49,6 +51,7 @@ export class Simulation {
   readonly timeline: Timeline;
   readonly usage: Usage;
   readonly stream: Stream;
+  readonly compliance: Compliance;
   readonly faults: StandingFaults = new Map();
   searches = 0;
   searched: unknown[] = [];
@@ -59,6 +62,7 @@ export class Simulation {
   constructor(readonly options: Options) {
     this.timeline = new Timeline(options.seed);
     this.usage = new Usage(options.cap);
+    this.compliance = new Compliance(options.timeScale);
     this.stream = new Stream(options, this.account, this.timeline, this.usage);
   }
 
@@ -86,6 +90,7 @@ export class Simulation {
       searches: this.searches,
       searched: this.searched,
       rules: this.account.listed,
+      compliance: this.compliance.stats,
     };
   }
 }

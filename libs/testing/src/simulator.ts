@@ -1,5 +1,6 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
+import type { ComplianceFault } from '../../../apps/simulator/src/compliance.ts';
 import type { SimulatorFault } from '../../../apps/simulator/src/faults.ts';
 import type { Flags } from '../../../apps/simulator/src/main.ts';
 import type { Stats } from '../../../apps/simulator/src/simulation.ts';
@@ -31,6 +32,10 @@ export class SimulatorClient {
     this.sendBytes(lines.map((line) => `${line}\r\n`).join(''));
   /** False when the fault needs an open connection and there is none. */
   fault = (fault: SimulatorFault): Promise<boolean> => this.call('fault', fault);
+  deleteTweets = (ids: string[], reason?: string): Promise<void> =>
+    this.call('delete', { ids, reason });
+  complianceFault = (kind: ComplianceFault): Promise<void> =>
+    this.call('compliance-fault', { kind });
   clearFaults = (): Promise<void> => this.call('clear');
   /** The ledger without its tweets: cheap enough to poll. */
   stats = (): Promise<Stats> => this.call('stats');

@@ -79,7 +79,8 @@ async function runHere(setting: Setting, flags: PipelineFlags): Promise<void> {
   makeDataFolderPrivate(config.dataDir);
   try {
     const folder = await setting.prepare(running, config, (step) => exitSteps.push(step));
-    const needsKafka = config.kafka.brokers.length === 0 && topicsOf(config).length > 0;
+    const hasTopic = topicsOf(config).length > 0 || !!config.deletions.topic;
+    const needsKafka = config.kafka.brokers.length === 0 && hasTopic;
     // Together, so that a machine that lacks both is asked once.
     if (needsKafka && !config.redis.url) await ensurePrograms(['redis', 'java', 'maven'], signal);
     if (!config.redis.url) {

@@ -1,5 +1,6 @@
 import type { Trouble } from '@amba/ports';
 import type { RulesReport } from '@amba/rules';
+import type { DeletionProblems } from './deletion-problems.ts';
 import type { Disk } from './disk.ts';
 
 export const ROLES = ['fetcher', 'parser', 'monitor'] as const;
@@ -75,6 +76,7 @@ export interface Activity {
   alertsProblem?: string;
   /** The collection's disk, as a monitor sees it. */
   disk?: Disk;
+  deletions?: DeletionProblems;
 }
 
 /** A worker's heartbeat. */

@@ -12,3 +12,4 @@ export * from './status.ts';
 export * from './summary.ts';
 export type { WorkerStatus } from './worker-status.ts';
 export * from './workers.ts';
+export type { DeletionProblems } from './deletion-problems.ts';

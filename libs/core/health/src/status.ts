@@ -9,6 +9,7 @@ import {
 } from '@amba/spending';
 import { agreementProblems } from './agreement.ts';
 import { collectionProblems } from './collection-problems.ts';
+import { deletionProblems } from './deletion-problems.ts';
 import { diskProblems } from './disk.ts';
 import type { Heartbeat, WorkerRestart } from './heartbeat.ts';
 import { dataProblems, outputProblems, redisProblems } from './pipeline-problems.ts';
@@ -103,6 +104,7 @@ export function statusOf(
     ...heartbeats.flatMap((heartbeat) => ruleProblems(heartbeat, at)),
     ...dataProblems(snapshot),
     ...heartbeats.flatMap(({ disk }) => diskProblems(disk)),
+    ...heartbeats.flatMap(({ deletions }) => deletionProblems(deletions)),
     ...usageProblems(currentUsage, policy, at),
     ...budgets.flatMap((view) => budgetProblems(view, policy, at)),
   ];

@@ -5,10 +5,18 @@ export { asTyped, authorOf, fullText, sentAuthorOf } from './helpers.ts';
 export { asObject, isObject, objectsIn, parseJson, type JsonObject } from './json.ts';
 export { isTweetData, noticeOf, type Notice } from './notices.ts';
 export { mentionsIn, splitPage } from './pages.ts';
-export { lineOf, readLine, readMessage, toLine, type Reading, type ReceivedTweet } from './read.ts';
+export {
+  lineOf,
+  readLine,
+  readMessage,
+  toLine,
+  toMessage,
+  type Reading,
+  type ReceivedTweet,
+} from './read.ts';
 export { splitRecord } from './records.ts';
 export { ambaEventSchema } from './schema.ts';
 export type { AmbaEvent, StreamMessage, Transformer, Tweet } from './schema.ts';
-export { respellTweet } from './spelling.ts';
+export { respellIncludes, respellTweet } from './spelling.ts';
 export { createdAt, isoTime, parseTime, timeInId, UNKNOWN_TIME } from './time.ts';
 export * from './references.ts';

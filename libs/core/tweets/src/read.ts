@@ -68,8 +68,16 @@ export function lineOf({ line, message, tweet }: ReceivedTweet): Buffer {
 }
 
 /** The one-line stream message that `readLine` reads as this tweet. */
-export function toLine({ includes, matching_rules, ...data }: Tweet): Buffer {
-  return Buffer.from(JSON.stringify({ data, includes, matching_rules }));
+export function toLine(tweet: Tweet): Buffer {
+  return Buffer.from(JSON.stringify(toMessage(tweet)));
+}
+
+export function toMessage({
+  includes,
+  matching_rules,
+  ...data
+}: Readonly<JsonObject>): StreamMessage {
+  return { data, includes, matching_rules };
 }
 
 /**

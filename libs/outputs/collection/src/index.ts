@@ -1,4 +1,6 @@
+export { checkStore } from './check-store.ts';
 export { Collection } from './collection.ts';
+export { reasonsIn, withoutDeleted } from './deletions.ts';
 export { compactSearch } from './compaction.ts';
 export { readStoredCoveredUntil, readStoredGaps, readStoredRules } from './history.ts';
 export { collectionOutput } from './output.ts';

@@ -1,8 +1,16 @@
 import type { Collection } from './collection.ts';
 import { compactSearch } from './compaction.ts';
+import { idsAfter, readCheck, readQuestion, saveCheck } from './deletion-checks.ts';
+import {
+  applyDeletions,
+  markPublished,
+  removeBrokenCopies,
+  unpublishedDeletions,
+} from './deletions.ts';
 import { saveHistory } from './history.ts';
 import { expireLines } from './retention.ts';
 import { storeLines } from './store.ts';
+import { zeroUnusedSpace } from './unused-space.ts';
 
 /** What a CollectionThread can be asked. Arguments and results are copied between threads. */
 export const OPERATIONS = {
@@ -12,6 +20,15 @@ export const OPERATIONS = {
   expireLines,
   compactSearch,
   saveHistory,
+  idsAfter,
+  readCheck,
+  readQuestion,
+  saveCheck,
+  applyDeletions,
+  removeBrokenCopies,
+  unpublishedDeletions,
+  markPublished,
+  zeroUnusedSpace,
 } satisfies Record<string, (collection: Collection, ...args: never[]) => unknown>;
 
 type Operations = typeof OPERATIONS;

@@ -149,7 +149,7 @@ export function storedTweet(row: StoredRow): StoredTweet {
   };
 }
 
-function tweetIn(line: Buffer, position: number): Tweet {
+export function tweetIn(line: Buffer, position: number): Tweet {
   const reading = readLine(line);
   if (reading.kind === 'tweet') return reading.tweet;
   throw new Error(`the line at position ${position} of the collection is no tweet`);

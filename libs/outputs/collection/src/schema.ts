@@ -71,8 +71,17 @@ CREATE TABLE deletions (
   source TEXT NOT NULL,
   reason TEXT NOT NULL,
   deleted_at TEXT,
-  noticed_at TEXT NOT NULL
+  noticed_at TEXT NOT NULL,
+  published_to TEXT NOT NULL DEFAULT ''
 ) WITHOUT ROWID;
+CREATE INDEX deletions_by_published_to ON deletions (published_to);
+
+CREATE TABLE deletion_checks (
+  started_at TEXT NOT NULL,
+  finished_at TEXT,
+  json TEXT NOT NULL,
+  question BLOB
+);
 
 CREATE TABLE rules (
   source TEXT NOT NULL,

@@ -122,7 +122,7 @@ test('whatever a tweet holds, it is stored, read back and removed without a trac
 
 test('a deletion keeps its tweet out', async () => {
   const { collection, store, ids } = await rig();
-  collection.run(`INSERT INTO deletions VALUES ('2', 'x', 'deleted', NULL, '')`);
+  collection.run(`INSERT INTO deletions VALUES ('2', 'x', 'deleted', NULL, '', '')`);
   await store([line(1), line(2)], { origin: 'import' });
   expect(ids()).toEqual([1]);
 });

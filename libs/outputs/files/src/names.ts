@@ -39,6 +39,13 @@ export class FileNames {
     return STAMP.test(stamp) ? Date.parse(stamp.replace(STAMP, '$1-$2-$3T$4:$5:$6Z')) : undefined;
   }
 
+  /** Whether one of the output's files, live or rotated, can have this name. */
+  includes(name: string): boolean {
+    const number = Number(name.slice(this.stem.length + 1, name.length - this.extension.length));
+    const isLive = name === this.name || name === basename(this.live(number));
+    return isLive || this.rotatedAt(name) !== undefined;
+  }
+
   private numbered(stem: string, number: number): string {
     return join(this.folder, `${stem}${number === 1 ? '' : `.${number}`}${this.extension}`);
   }

@@ -79,6 +79,11 @@ function conflicts(variables: Environment, settings: Settings, baseDir: string):
       faults.push(`outputs.${name}.${destination.kind}: is also the file of the output ${earlier}`);
     writers.set(path, name);
   }
+  const { topic } = settings.deletions;
+  if (topic && topicsOf(settings).includes(topic)) {
+    faults.push("deletions.topic: must be a topic of its own, and not an output's");
+  }
+  if (topic && settings.collection === null) faults.push('deletions.topic: needs the collection');
   const sharer = writers.get(anchorCollection(settings, variables, baseDir)?.path ?? '');
   if (sharer) faults.push(`collection.path: is also the file of the output ${sharer}`);
   return faults;
@@ -164,8 +169,8 @@ function anchorCollection(
     : { ...collection, path: resolve(baseDir, path) };
 }
 
-/** The Kafka topics that the outputs write to. With none, Kafka is not needed at all. */
-export function topicsOf(config: Config): string[] {
+/** The Kafka topics that the outputs write to. */
+export function topicsOf(config: Pick<Config, 'outputs'>): string[] {
   return Object.values(config.outputs).flatMap(({ destination }) =>
     destination.kind === 'kafka' ? [destination.topic] : [],
   );

@@ -12,9 +12,9 @@ export function xSettings(config: Config): XSettings {
   );
 }
 
-export function requireBrokers({ kafka }: Config): void {
+export function requireBrokers({ kafka }: Config, writer = 'an output'): void {
   if (kafka.brokers.length > 0) return;
-  throw new UserError('KAFKA_BROKERS is not set, and an output writes to Kafka.');
+  throw new UserError(`KAFKA_BROKERS is not set, and ${writer} writes to Kafka.`);
 }
 
 export function outputNamed(

@@ -3,6 +3,7 @@ import { ruleDefinitionsSchema } from '@amba/rules';
 import { count, durationMs, names, section, sizeBytes } from '@amba/units';
 import * as z from 'zod';
 import { collectionSchema } from './collection.ts';
+import { deletionsSchema } from './deletions.ts';
 import { outputSchema } from './outputs.ts';
 
 const fields = section({
@@ -34,6 +35,7 @@ export const settingsSchema = section({
   fields,
   outputs: z.preprocess((value) => value ?? { events: { kafka: {} } }, outputs),
   collection: collectionSchema,
+  deletions: deletionsSchema,
   budget: section({ daily: count(1).optional(), monthly: count(1).optional() }),
   gaps: section({
     autoFill: z.boolean().default(true),

@@ -38,6 +38,9 @@ export function checkFor(roles: Role[], config: Config): Config {
     packRules(config.rules, xSettings(config));
   }
   if (roles.includes('parser') && topicsOf(config).length > 0) requireBrokers(config);
+  if (roles.includes('monitor') && config.deletions.topic) {
+    requireBrokers(config, 'deletions.topic');
+  }
   if (roles.includes('parser')) requireCollectionPath(config);
   return config;
 }

@@ -140,14 +140,11 @@ export class XApi implements Searcher {
     return data.successful_kills;
   }
 
-  private get<T>(schema: z.ZodType<T>, path: string, query: Arguments): Promise<T> {
+  get<T>(schema: z.ZodType<T>, path: string, query: Arguments): Promise<T> {
     return this.call(schema, (x) => x.get(path, query, { headers: { ...HEADERS } }));
   }
 
-  private async call<T>(
-    schema: z.ZodType<T>,
-    request: (x: TwitterApiv2) => Promise<unknown>,
-  ): Promise<T> {
+  async call<T>(schema: z.ZodType<T>, request: (x: TwitterApiv2) => Promise<unknown>): Promise<T> {
     const limits = { deadlineMs: REQUEST_DEADLINE_MS, signal: this.signal };
     const { answer, hangUp } = await exchange(this.settings, limits, request);
     hangUp();

@@ -1,6 +1,7 @@
 export * from './added-rules.ts';
 export { REQUEST_DEADLINE_MS, XApi } from './api.ts';
 export { timeAtX } from './clock.ts';
+export { TRANSFER_DEADLINE_MS, XCompliance } from './compliance.ts';
 export { XError } from './failures.ts';
 export { fieldQuery } from './fields.ts';
 export * from './rule-keeper.ts';
