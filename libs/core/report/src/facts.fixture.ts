@@ -38,6 +38,7 @@ const NOTHING = {
   coverage: [],
   gaps: [],
   deletions: [],
+  lastCheck: null,
   expired: null,
   versions: [],
 };

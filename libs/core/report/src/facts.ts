@@ -1,3 +1,4 @@
+import type { Reason } from '@amba/deletions';
 import type { Gap } from '@amba/gaps';
 import type { Origin } from '@amba/ports';
 import type { Span } from './spans.ts';
@@ -33,7 +34,9 @@ export interface Facts {
   /** One for each lifetime of Redis, with its gaps still in it. */
   readonly coverage: readonly Span[];
   readonly gaps: readonly Gap[];
-  readonly deletions: readonly { reason: string; tweets: number; lastNoticedAt: number }[];
+  readonly deletions: readonly { reason: Reason; tweets: number; lastNoticedAt: number }[];
+  /** The last finished check for deletions, and whether it took in imported tweets. */
+  readonly lastCheck: { startedAt: number; imported: boolean } | null;
   /** What the retention has removed. */
   readonly expired: { tweets: number; lastReceivedAt: number } | null;
   readonly versions: readonly { version: string; firstUsedAt: number }[];

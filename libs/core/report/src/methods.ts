@@ -1,4 +1,5 @@
 import { grouped, isoDate, plural, tweets as counted } from '@amba/common';
+import { removes } from '@amba/deletions';
 import { GAP_STATES, type GapView } from '@amba/gaps';
 import type { Origin } from '@amba/ports';
 import type { Coverage } from './coverage.ts';
@@ -44,6 +45,7 @@ export function methodsOf(report: Report): Inline[] {
     coverage?.gaps.some(({ state }) => state !== 'filled')
       ? 'How many tweets were missed is unknown.'
       : false,
+    aboutCheck(report),
     aboutDeletions(report),
     aboutExpiry(report),
     names.length > 0 && ['The collection was kept with amba-twitter ', ...names, '.'],
@@ -119,9 +121,15 @@ function aboutRules({ rules, tweets, coverage }: Report): (string | Inline[])[] 
   ];
 }
 
+export function aboutCheck({ lastCheck, tweets }: Report): string {
+  if (!lastCheck) return '';
+  const limit =
+    tweets.byOrigin.import > 0 && !lastCheck.imported ? ', without imported tweets' : '';
+  return `The last check for deletions was made on ${isoDate(lastCheck.startedAt)}${limit}.`;
+}
+
 export function aboutDeletions({ deletions }: Report): string {
-  // Such a tweet stays, and loses only its place.
-  const removals = deletions.filter(({ reason }) => reason !== 'scrub_geo');
+  const removals = deletions.filter(({ reason }) => removes(reason));
   const count = removals.reduce((sum, { tweets }) => sum + tweets, 0);
   if (count === 0) return '';
   return `Over the whole collection, ${counted(count)} ${was(count)} left out as deleted or hidden on X, counting retweets and tweets that others only referred to.`;

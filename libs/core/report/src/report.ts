@@ -6,7 +6,7 @@ import { coverageOf, type Coverage } from './coverage.ts';
 import type { Facts } from './facts.ts';
 
 /** What `report --json` prints. Instants are Unix milliseconds. */
-export interface Report extends Pick<Facts, 'deletions' | 'expired' | 'versions'> {
+export interface Report extends Pick<Facts, 'deletions' | 'lastCheck' | 'expired' | 'versions'> {
   madeAt: number;
   madeBy: string;
   since: number | null;
@@ -21,7 +21,7 @@ export interface Report extends Pick<Facts, 'deletions' | 'expired' | 'versions'
 
 export function makeReport(facts: Facts, asked: Period, now: number): Report {
   const { since = null, until = null } = asked;
-  const { deletions, expired, versions } = facts;
+  const { deletions, lastCheck, expired, versions } = facts;
   const coverage = coverageOf(facts, asked, now);
   const begun = coverage && { ...coverage, startAt: coverage.startAt + coverage.beforeMs };
   const { tweets, rules, days } = countTweets(facts, begun);
@@ -37,6 +37,7 @@ export function makeReport(facts: Facts, asked: Period, now: number): Report {
     rules,
     days,
     deletions,
+    lastCheck,
     // A tweet is received after it is posted, so none of those asked for can have expired.
     expired: expired && expired.lastReceivedAt < (since ?? 0) ? null : expired,
     versions,

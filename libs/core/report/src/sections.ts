@@ -3,7 +3,7 @@ import { USD_PER_TWEET } from '@amba/spending';
 import { coverageChart, originChart, ORIGINS, ruleChart } from './charts.ts';
 import type { RuleFigures } from './counts.ts';
 import type { Block, Cell, Inline } from './document.ts';
-import { aboutDeletions, aboutExpiry, methodsOf } from './methods.ts';
+import { aboutCheck, aboutDeletions, aboutExpiry, methodsOf } from './methods.ts';
 import type { Report } from './report.ts';
 import { seriesOf, type Step } from './series.ts';
 import { clipped, lengthOf, timeIn } from './spans.ts';
@@ -129,8 +129,8 @@ function removals(report: Report): Block[] {
   return [
     heading('Deletions and retention'),
     ...say(
-      aboutDeletions(report) ||
-        'No tweet was removed as deleted. That is also so if X has not been asked.',
+      aboutCheck(report) || 'No check for deletions has been finished.',
+      aboutDeletions(report) || 'No tweet was removed as deleted.',
       aboutExpiry(report),
     ),
     ...table(

@@ -6,7 +6,7 @@ import { storedTime } from './schema.ts';
 const PAGE_IDS = 5000;
 
 /** The simulator's authors have ids that X will not give out before the year 2078. */
-const IS_SYNTHETIC = `(coalesce(author_id, '') GLOB '9000000000?????????')`;
+export const IS_SYNTHETIC = `(coalesce(author_id, '') GLOB '9000000000?????????')`;
 
 /** The next ids of tweets, and of those that they embed or refer to, that have not been removed. */
 export function idsAfter(collection: Collection, after: string, scope: Scope): IdPage {

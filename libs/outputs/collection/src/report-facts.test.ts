@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { DAY, HOUR } from '@amba/common';
 import { makeReport, sectionsOf, toMarkdown } from '@amba/report';
 import { line, rig, START } from './collection.fixture.ts';
+import { saveCheck } from './deletion-checks.ts';
 import { saveHistory } from './history.ts';
 import { readFacts } from './report-facts.ts';
 import { expireLines } from './retention.ts';
@@ -46,6 +47,9 @@ test('the figures are those of a known collection', async () => {
     collection.run(sql, id, reason);
   }
 
+  await saveCheck(collection, { startedAt: at(48), finishedAt: at(49), asked: 4, imported: false });
+  await saveCheck(collection, { startedAt: at(96), asked: 5, imported: true });
+
   const report = reportOn(collection);
   expect(report).toMatchObject({
     paid: { tweets: 4, usdAtListPrice: 0.02 },
@@ -66,6 +70,7 @@ test('the figures are those of a known collection', async () => {
       'Each tweet is counted once, though 1 matched more than one rule.',
       'Search can omit retweets, matches in quoted posts and deleted posts.',
       'How many tweets were missed is unknown.',
+      'The last check for deletions was made on 2027-01-03, without imported tweets.',
       'Over the whole collection, 2 tweets were left out as deleted or hidden on X, counting retweets and tweets that others only referred to.',
       `The collection was kept with amba-twitter ${report.madeBy}.`,
     ].join(' '),

@@ -1,15 +1,14 @@
+import type { Check } from '@amba/deletions';
 import type { Facts, RuleTime, TweetGroup } from '@amba/report';
 import type { Period } from '@amba/units';
 import type { Collection } from './collection.ts';
+import { IS_SYNTHETIC } from './deletion-checks.ts';
 import { readStoredGaps } from './history.ts';
 import { endPosition, positionAt } from './positions.ts';
 import { storedTime } from './schema.ts';
 
 /** Each page is a read of its own, which keeps memory flat and lets the write-ahead log be emptied. */
 const PAGE_TWEETS = 20_000;
-
-/** The simulator's authors have ids that X will not give out before the year 2078. */
-const IS_SYNTHETIC = `(coalesce(author_id, '') GLOB '9000000000?????????')`;
 
 /** SQL for a stored time in Unix milliseconds. */
 const instant = (column: string): string => `round(unixepoch(${column}, 'subsec') * 1000)`;
@@ -28,6 +27,7 @@ export function readFacts(collection: Collection, period: Period): Facts {
       `SELECT reason, count(*) AS tweets, ${instant('max(noticed_at)')} AS lastNoticedAt
        FROM deletions GROUP BY reason ORDER BY tweets DESC, reason`,
     ),
+    lastCheck: lastCheck(collection),
     expired:
       collection.get(
         `SELECT tweets, ${instant('last_received_at')} AS lastReceivedAt FROM expired WHERE tweets > 0`,
@@ -37,6 +37,16 @@ export function readFacts(collection: Collection, period: Period): Facts {
     ),
     tweets: tweetGroups(collection, period),
   };
+}
+
+function lastCheck(collection: Collection): Facts['lastCheck'] {
+  const row = collection.get<{ json: string }>(
+    `SELECT json FROM deletion_checks WHERE finished_at IS NOT NULL AND json ->> 'asked' > 0
+     ORDER BY rowid DESC LIMIT 1`,
+  );
+  if (!row) return null;
+  const { startedAt, imported } = JSON.parse(row.json) as Check;
+  return { startedAt, imported };
 }
 
 interface GroupRow extends Omit<TweetGroup, 'matches' | 'synthetic'> {
