@@ -25,6 +25,14 @@ const shown = z.object({
 });
 const identity = z.object({ simulator: z.boolean().default(false) });
 
+const X_ORIGINS = ['https://api.x.com', 'https://api.twitter.com'];
+
+/** X's own API wants the token at a signed address too. A third party's storage must never see it. */
+export function takesToken({ origin, pathname }: URL, apiOrigin: string): boolean {
+  const isApi = origin === apiOrigin || [origin, apiOrigin].every((it) => X_ORIGINS.includes(it));
+  return isApi && pathname.startsWith('/2/');
+}
+
 export class XCompliance implements Compliance {
   readonly address: string;
 
@@ -52,6 +60,9 @@ export class XCompliance implements Compliance {
       return { id: data.id, uploadUrl: data.upload_url, downloadUrl: data.download_url };
     } catch (error) {
       const kind = error instanceof XError && error.kind;
+      // The status 409, which on the stream means that there are no rules.
+      if (kind === 'no-rules')
+        throw new JobError('X is running another job of this app. Try again later');
       if (kind === 'invalid-request' || kind === 'forbidden') {
         // The usual advice for these is about the stream.
         (error as XError).advice =
@@ -79,9 +90,9 @@ export class XCompliance implements Compliance {
     return !(error instanceof XError) || error.kind !== 'invalid-request';
   }
 
-  /** These addresses are signed and a third party's: they get no token, and no message shows them. */
+  /** These addresses are signed, so no message shows them. */
   private async transfer(what: string, url: string, body?: string): Promise<Buffer[]> {
-    const { proxyUrl, redact } = this.api.settings;
+    const { proxyUrl, redact, token } = this.api.settings;
     const { protocol, host } = new URL(url);
     const name = `the ${what} at ${host}`;
     if (protocol !== 'https:' && this.address.startsWith('https:')) {
@@ -91,7 +102,11 @@ export class XCompliance implements Compliance {
     const signal = AbortSignal.any(limits);
     const request = (protocol === 'https:' ? httpsRequest : httpRequest)(url, {
       method: body === undefined ? 'GET' : 'PUT',
-      headers: { ...HEADERS, ...(body !== undefined && { 'content-type': 'text/plain' }) },
+      headers: {
+        ...HEADERS,
+        ...(body !== undefined && { 'content-type': 'text/plain' }),
+        ...(takesToken(new URL(url), this.address) && { authorization: `Bearer ${token}` }),
+      },
       agent: proxyUrl ? new HttpsProxyAgent(proxyUrl, { signal }) : false,
       signal,
     });
