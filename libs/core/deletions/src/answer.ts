@@ -25,13 +25,20 @@ export function readAnswer(lines: readonly Buffer[], asked: ReadonlySet<string>)
     const { id, action, reason: given, redacted_at } = objectIn(line);
     if (typeof id !== 'string') throw odd(index, 'names no tweet');
     if (!asked.has(id)) throw odd(index, 'names a tweet that was not asked about');
-    const reason = REASONS.find((known) => known === given);
+    // The tweet was edited, and its new version has an id of its own.
+    if (action === 'rehydrate') continue;
+    const reason = reasonOf(action, given);
     const deletedAt = typeof redacted_at === 'string' ? Date.parse(redacted_at) : NaN;
-    if (action === 'delete' && reason)
-      deletions.push({ id, reason, deletedAt: deletedAt || undefined });
+    if (reason) deletions.push({ id, reason, deletedAt: deletedAt || undefined });
     else unknown++;
   }
   return { deletions, unknown };
+}
+
+/** X has given the loss of a place both as an action and as a reason for "delete". */
+function reasonOf(action: unknown, reason: unknown): Deletion['reason'] | undefined {
+  if (action === SCRUB_GEO) return SCRUB_GEO;
+  return action === 'delete' ? REASONS.find((known) => known === reason) : undefined;
 }
 
 function objectIn(line: Buffer): Record<string, unknown> {

@@ -20,6 +20,17 @@ test('an unknown action or reason removes nothing, and a numeric id keeps its di
   });
 });
 
+test('the action scrub_geo takes the place, and an edit is neither a deletion nor unknown', () => {
+  const lines = [
+    event('1', { action: 'scrub_geo', reason: 'geo_scrubbed' }),
+    event('2', { action: 'rehydrate', reason: 'tweet_edited' }),
+  ];
+  expect(readAnswer(lines, new Set(['1', '2']))).toEqual({
+    deletions: [{ id: '1', reason: 'scrub_geo' }],
+    unknown: 0,
+  });
+});
+
 test('a check that is stopped at any step goes on, with no job too many and nothing unwiped', async () => {
   for (let stopAt = 1, stopped = true; stopped; stopAt++) {
     const [jobs, removed, unwiped] = [[], new Set(), new Set()];
