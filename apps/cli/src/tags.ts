@@ -1,7 +1,13 @@
 import { UserError } from '@amba/common';
 import { xSettings, type Config } from '@amba/config';
 import type { Finding, Log } from '@amba/ports';
-import { readOutputPast, RuleBookReader, withRedis, type Connection } from '@amba/redis';
+import {
+  readOutputPast,
+  readQueueNames,
+  RuleBookReader,
+  withRedis,
+  type Connection,
+} from '@amba/redis';
 import {
   EMPTY_RULE_BOOK,
   packRules,
@@ -74,7 +80,8 @@ async function findFaults(config: Config): Promise<{ faults: string[]; unread: s
 
 async function recall(redis: Connection, outputs: string[]): Promise<Remembered> {
   const pasts: Remembered['pasts'] = {};
-  for (const name of outputs) pasts[name] = await readOutputPast(redis, name);
+  const names = await readQueueNames(redis);
+  for (const name of outputs) pasts[name] = await readOutputPast(redis, names.queueOf(name));
   return { book: await new RuleBookReader(redis).read(), pasts };
 }
 

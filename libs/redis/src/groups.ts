@@ -1,5 +1,6 @@
 import { lua, type Connection } from './connection.ts';
 import { KEYS } from './keys.ts';
+import { OUTPUT_NAMES } from './queue-names.ts';
 
 // Each output is a consumer group of its own, so that one output cannot hold up or repeat another.
 
@@ -57,7 +58,7 @@ local function trim()
   end
 end`;
 
-const DECLARE = lua(`${TRIM}
+const DECLARE = lua(`${TRIM}${OUTPUT_NAMES}
 local retireAfterMs, finished = tonumber(ARGV[1]), nil
 for _, name in ipairs(redis.call('HKEYS', '${KEYS.outputs}')) do
   local count = tonumber(redis.call('HGET', '${KEYS.output}' .. name, 'finished') or 0)
@@ -76,9 +77,10 @@ for at = 1, #declared, 2 do
   if retireAfterMs > 0 and now - declared[at + 1] > retireAfterMs then
     local undelivered = (redis.call('HGET', '${KEYS.totals}', 'lines') or 0)
       - (redis.call('HGET', '${KEYS.output}' .. name, 'finished') or 0)
-    redis.call('HSET', '${KEYS.totals}', 'retired', cjson.encode({name = name, at = now, undelivered = undelivered}))
+    redis.call('HSET', '${KEYS.totals}', 'retired', cjson.encode({name = outputNames()[name] or name, at = now, undelivered = undelivered}))
     redis.call('XGROUP', 'DESTROY', '${KEYS.lines}', name)
     redis.call('HDEL', '${KEYS.outputs}', name)
+    redis.call('HDEL', '${KEYS.queues}', name)
     redis.call('UNLINK', '${KEYS.output}' .. name, '${KEYS.seen}' .. name, '${KEYS.seenBefore}' .. name, '${KEYS.intents}' .. name)
   end
 end

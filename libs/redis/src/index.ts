@@ -9,6 +9,7 @@ export * from './leases.ts';
 export * from './look-ahead.ts';
 export * from './members.ts';
 export * from './output-queue.ts';
+export * from './queue-names.ts';
 export { readReceived } from './received.ts';
 export { waitForRoom } from './room.ts';
 export * from './rules.ts';

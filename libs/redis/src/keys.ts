@@ -5,6 +5,7 @@ export const KEYS = {
   received: 'amba:received',
   coverage: 'amba:coverage',
   outputs: 'amba:outputs',
+  queues: 'amba:queues',
   deadLetters: 'amba:dead-letters',
   replays: 'amba:dead-letters:replays',
   letterFolders: 'amba:dead-letters:folders',

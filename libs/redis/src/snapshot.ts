@@ -7,6 +7,7 @@ import { entryTime } from './entries.ts';
 import { decodeGap } from './gaps.ts';
 import { GROUPS } from './groups.ts';
 import { KEYS } from './keys.ts';
+import { OUTPUT_NAMES, QueueNames } from './queue-names.ts';
 import { periods } from './received.ts';
 import { readSamples } from './samples.ts';
 import { readServerInfo } from './server.ts';
@@ -17,6 +18,7 @@ type Fields = Record<string, string | undefined>;
 interface Reply extends Record<'totals' | 'workers' | 'heartbeats' | 'coverage' | 'gaps', Fields> {
   at: number;
   outputs: Record<string, { oldestId?: string; counts: Fields }>;
+  names: Record<string, string>;
   received: (string | false)[];
   deadLetters: number;
 }
@@ -24,7 +26,7 @@ interface Reply extends Record<'totals' | 'workers' | 'heartbeats' | 'coverage' 
 const RECENT_GAPS = 20;
 const RECENT_SAMPLES = 120;
 
-const READ = lua(`${GROUPS}${COUNT_LETTERS}
+const READ = lua(`${GROUPS}${COUNT_LETTERS}${OUTPUT_NAMES}
 redis.call('HSETNX', '${KEYS.totals}', 'createdAt', now)
 local function hash(key) return record(redis.call('HGETALL', key)) end
 local totals, outputs, gaps = hash('${KEYS.totals}'), {}, {}
@@ -39,7 +41,7 @@ return cjson.encode({
   at = now, totals = totals, outputs = outputs, gaps = gaps, coverage = hash('${KEYS.coverage}'),
   workers = hash('${KEYS.workers}'), heartbeats = hash('${KEYS.heartbeats}'),
   received = redis.call('HMGET', '${KEYS.received}', ARGV[1], ARGV[2]),
-  deadLetters = countLetters(),
+  deadLetters = countLetters(), names = outputNames(),
 })`);
 
 export async function observe(redis: Connection): Promise<Observation> {
@@ -59,8 +61,10 @@ export async function readSnapshot(redis: Connection): Promise<Snapshot> {
   const { at, totals, coverage, received, deadLetters } = reply;
   redis.setClock(at, askedAt);
   const lines = Number(totals.lines ?? 0);
-  const names = Object.keys(reply.outputs).sort();
-  const outputs = names.map((name) => outputState(name, reply.outputs[name]!, lines));
+  const names = new QueueNames(reply.names);
+  const outputs = Object.entries(reply.outputs)
+    .map(([queue, stored]) => outputState(names.outputOf(queue), stored, lines))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
   const workers = readable<WorkerRecord>(reply.workers, ({ history }) => Array.isArray(history));
   const heartbeats = readable<Heartbeat>(reply.heartbeats, ({ pid }) => pid > 0);
   return {
@@ -68,7 +72,7 @@ export async function readSnapshot(redis: Connection): Promise<Snapshot> {
     createdAt: Number(totals.createdAt),
     looks: Number(totals.looks ?? 0),
     workers: workers.records.sort((a, b) => (a.id < b.id ? -1 : 1)),
-    heartbeats: heartbeats.records,
+    heartbeats: heartbeats.records.map((heartbeat) => withOutputNames(heartbeat, names)),
     corrupt: [...workers.corrupt, ...heartbeats.corrupt],
     outputs,
     backlog: outputs.length > 0 ? Math.max(...outputs.map(({ backlog }) => backlog)) : lines,
@@ -84,6 +88,15 @@ export async function readSnapshot(redis: Connection): Promise<Snapshot> {
     recentGaps: Object.values(reply.gaps).map((json) => decodeGap(json!)),
     retired: totals.retired ? (JSON.parse(totals.retired) as Snapshot['retired']) : undefined,
   };
+}
+
+/** Parsers report by queue, so that those which know an output by different names agree. */
+function withOutputNames(heartbeat: Heartbeat, names: QueueNames): Heartbeat {
+  if (!heartbeat.outputs) return heartbeat;
+  const reports = Object.entries(heartbeat.outputs).map(
+    ([queue, report]) => [names.outputOf(queue), report] as const,
+  );
+  return { ...heartbeat, outputs: Object.fromEntries(reports) };
 }
 
 // XINFO's own lag can be null or wrong after deletions, and counts entries where users count tweets.

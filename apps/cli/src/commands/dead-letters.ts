@@ -2,7 +2,13 @@ import { grouped, isoSeconds, SECOND, UserError } from '@amba/common';
 import type { Config } from '@amba/config';
 import { DeadLetterStore } from '@amba/dead-letters';
 import { COLLECTION, type DeadLetter } from '@amba/ports';
-import { readSnapshot, withRedis, type Connection } from '@amba/redis';
+import {
+  readQueueNames,
+  readSnapshot,
+  withRedis,
+  type Connection,
+  type QueueNames,
+} from '@amba/redis';
 import { targetConfig, type TargetFlags } from '../running.ts';
 import { confirm, plain, print } from '../terminal.ts';
 
@@ -20,10 +26,11 @@ const PREVIEW_BYTES = 160;
 const EXPLAIN_AFTER_MS = 10 * SECOND;
 
 export function list(wanted: string[], flags: ListFlags): Promise<number> {
-  return withStore(wanted, flags, async (store) => {
+  return withStore(wanted, flags, async (store, names) => {
     let none = store.elsewhere.length === 0;
-    for await (const letter of choose(store, wanted, flags)) {
-      await print(format(letter, flags));
+    for await (const letter of choose(store, names, wanted, flags)) {
+      const output = letter.output && names.outputOf(letter.output);
+      await print(format({ ...letter, output }, flags));
       none = false;
     }
     if (none) console.error('There are no dead letters.');
@@ -32,7 +39,7 @@ export function list(wanted: string[], flags: ListFlags): Promise<number> {
 }
 
 export function replay(wanted: string[], flags: Choice & { to?: string }): Promise<number> {
-  return withStore(wanted, flags, async (store, redis, config) => {
+  return withStore(wanted, flags, async (store, names, redis, config) => {
     const { to } = flags;
     const outputs = await currentOutputs(redis, config);
     if (to !== undefined && !outputs.includes(to)) {
@@ -40,16 +47,18 @@ export function replay(wanted: string[], flags: Choice & { to?: string }): Promi
         `--to: no parser has an output "${to}". Choose from: ${outputs.join(', ')}`,
       );
     }
+    const queues = outputs.map((output) => names.queueOf(output));
     const named = wanted.length > 0 || flags.output !== undefined;
     const [ids, orphans] = [new Set<string>(), new Map<string, number>()];
-    for await (const { id, output } of choose(store, wanted, flags)) {
-      const isOrphan = output !== undefined && !outputs.includes(output);
+    for await (const { id, output } of choose(store, names, wanted, flags)) {
+      const isOrphan = output !== undefined && !queues.includes(output);
       if (to === undefined ? !isOrphan : named || isOrphan) ids.add(id);
       else if (isOrphan) orphans.set(output, (orphans.get(output) ?? 0) + 1);
     }
-    const replayed = await store.replay(ids, to, explainLongWait());
+    const replayed = await store.replay(ids, to && names.queueOf(to), explainLongWait());
     await print(`Replayed: ${replayed}. Each stays a dead letter until it is delivered.`);
-    for (const [output, count] of orphans) {
+    for (const [queue, count] of orphans) {
+      const output = names.outputOf(queue);
       await print(
         `Kept, because their output ${output} no longer exists: ${count}. ` +
           `To send them to another, add "--output ${output} --to NAME".`,
@@ -60,9 +69,9 @@ export function replay(wanted: string[], flags: Choice & { to?: string }): Promi
 }
 
 export function purge(wanted: string[], flags: Choice & { yes?: boolean }): Promise<number> {
-  return withStore(wanted, flags, async (store) => {
+  return withStore(wanted, flags, async (store, names) => {
     const ids = new Set<string>();
-    for await (const { id } of choose(store, wanted, flags)) ids.add(id);
+    for await (const { id } of choose(store, names, wanted, flags)) ids.add(id);
     if (wanted.length === 0 && ids.size > 0) {
       const which = flags.output ? ` of ${flags.output}` : '';
       await confirm(`Delete every dead letter${which} (${ids.size}) for good?`, flags);
@@ -78,13 +87,18 @@ export function purge(wanted: string[], flags: Choice & { yes?: boolean }): Prom
 function withStore(
   wanted: string[],
   flags: TargetFlags,
-  use: (store: DeadLetterStore, redis: Connection, config: Config) => Promise<number>,
+  use: (
+    store: DeadLetterStore,
+    names: QueueNames,
+    redis: Connection,
+    config: Config,
+  ) => Promise<number>,
 ): Promise<number> {
   const config = targetConfig(flags);
   return withRedis(config, async (redis) => {
     const store = await DeadLetterStore.open(redis, config);
     const missed = wanted.length > 0 ? [] : store.elsewhere;
-    const code = await use(store, redis, config);
+    const code = await use(store, await readQueueNames(redis), redis, config);
     for (const { host, path, count } of missed) {
       const where = `${grouped(count)} more are in ${path} on ${host}`;
       console.error(plain(`${where}. Run this command there too.`));
@@ -95,13 +109,15 @@ function withStore(
 
 async function* choose(
   store: DeadLetterStore,
+  names: QueueNames,
   wanted: string[],
   { output }: Choice,
 ): AsyncGenerator<DeadLetter> {
   const unknown = new Set(wanted);
   for await (const letter of store.letters()) {
     const named = wanted.length === 0 || unknown.delete(letter.id);
-    if (named && (output === undefined || letter.output === output)) yield letter;
+    const owner = letter.output && names.outputOf(letter.output);
+    if (named && (output === undefined || owner === output)) yield letter;
   }
   if (unknown.size === 0) return;
   const hosts = store.elsewhere.map(({ host }) => host).join(', ');
