@@ -74,7 +74,7 @@ for at, output in ipairs(outputs) do
     end
   end
   -- So that it is not retired before this parser has declared it.
-  if redis.call('HEXISTS', '${KEYS.outputs}', queue) == 1 then
+  if redis.call('HGET', '${KEYS.outputs}', queue) then
     redis.call('HSET', '${KEYS.outputs}', queue, now)
   end
 end
