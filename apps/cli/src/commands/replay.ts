@@ -159,19 +159,21 @@ async function startingPoint(job: Job, progress: Progress): Promise<number> {
   return queuedBy;
 }
 
-/** Without Redis, the pipeline stands still. */
+/** Without Redis, the pipeline stands still. A Redis that refuses, or fails midway, shows no such thing. */
 async function looking(config: Config, use: (look: Look) => Promise<number>): Promise<number> {
+  let answered = false;
   try {
     if (config.redis.url) {
       return await withRedis(config, (redis) =>
         use(async () => {
           const observation = await observe(redis);
+          answered = true;
           return statusOf(observation, judgeWorkers(observation.snapshot, config.monitor), config);
         }),
       );
     }
   } catch (error) {
-    if (!(error instanceof RedisError)) throw error;
+    if (!(error instanceof RedisError) || error.kind !== 'unreachable' || answered) throw error;
     console.error(`${error.message}\nThe pipeline is taken to be stopped.`);
   }
   return use(() => Promise.resolve({ at: Date.now(), outputs: [] }));
