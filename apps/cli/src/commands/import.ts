@@ -13,7 +13,8 @@ const EXPLAIN_AFTER_MS = 10 * SECOND;
 
 export async function importArchives(files: string[], flags: TargetFlags): Promise<number> {
   const config = targetConfig(flags);
-  if (!existsSync(collectionPath(config))) return importInto(config, files);
+  const kept = config.collection !== null && existsSync(collectionPath(config));
+  if (!kept) return importInto(config, files);
   return usingCollection(config, (collection) => importInto(config, files, collection));
 }
 
