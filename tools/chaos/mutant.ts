@@ -1,4 +1,4 @@
-import { cp, readFile, symlink, writeFile } from 'node:fs/promises';
+import { cp, readFile, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { tempDir, workspaceRoot } from '@amba/testing';
 import { build, type Plugin } from 'esbuild';
@@ -15,9 +15,10 @@ const MUTATIONS = {
 export async function buildMutant(fault: keyof typeof MUTATIONS): Promise<string> {
   const [sound, faulty] = MUTATIONS[fault];
   const [root, folder] = [workspaceRoot(), tempDir()];
-  await cp(join(root, 'dist'), folder, { recursive: true });
+  for (const name of ['dist', 'package.json']) {
+    await cp(join(root, name), join(folder, name), { recursive: true });
+  }
   await symlink(join(root, 'node_modules'), join(folder, 'node_modules'));
-  await writeFile(join(folder, 'package.json'), '{"type": "module"}');
 
   let mutated = false;
   const mutate: Plugin = {
@@ -36,7 +37,7 @@ export async function buildMutant(fault: keyof typeof MUTATIONS): Promise<string
   await build({
     absWorkingDir: root,
     entryPoints: ['apps/parser/src/main.ts'],
-    outfile: join(folder, 'parser.js'),
+    outfile: join(folder, 'dist/parser.js'),
     bundle: true,
     format: 'esm',
     platform: 'node',
@@ -45,5 +46,5 @@ export async function buildMutant(fault: keyof typeof MUTATIONS): Promise<string
     plugins: [mutate],
   });
   if (!mutated) throw new Error(`The parser's relay.ts no longer has: ${sound}`);
-  return join(folder, 'amba-twitter.js');
+  return join(folder, 'dist/amba-twitter.js');
 }
