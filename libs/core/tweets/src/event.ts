@@ -6,47 +6,39 @@ import type { AmbaEvent, Frozen, Tweet, User } from './schema.ts';
 import { createdAtIso } from './time.ts';
 
 const URL_NAMESPACE = Buffer.from('6ba7b8119dad11d180b400c04fd430c8', 'hex');
-const DATA_PLACEHOLDER = '"data":0';
+const AFTER_DATA = '},"obj":{"pid":null}}';
 
 /** The amba-event as JSON: text, or pieces that hold no line break of any kind. */
 export function eventJson(tweet: Tweet, receivedAt: number): Pieces {
-  const event = toAmbaEvent(tweet, receivedAt);
-  const json = sentJson(event.subj.data);
-  if (!json) return JSON.stringify(event);
-
-  (event.subj as { data: unknown }).data = 0;
-  const shell = JSON.stringify(event);
-  const end = shell.lastIndexOf(DATA_PLACEHOLDER) + DATA_PLACEHOLDER.length;
-  return [shell.slice(0, end - 1), ...json, shell.slice(end)];
+  const before = beforeData(tweet, receivedAt);
+  const json = sentJson(tweet);
+  return json ? [before, ...json, AFTER_DATA] : before + JSON.stringify(tweet) + AFTER_DATA;
 }
 
 export function toAmbaEvent(tweet: Tweet, receivedAt: number): Frozen<AmbaEvent> {
-  const url = tweetUrl(tweet.id);
+  const event = JSON.parse(`${beforeData(tweet, receivedAt)}null${AFTER_DATA}`) as AmbaEvent;
+  return { ...event, subj: { ...event.subj, data: tweet } };
+}
+
+/** Written as text, since most of it never changes. A tweet's own id is digits, and needs no escape. */
+function beforeData(tweet: Tweet, receivedAt: number): string {
+  const { id } = tweet;
+  const url = tweetUrl(id);
   const postedAt = createdAtIso(tweet);
   const originalId = tweet.referenced_tweets?.[0]?.id;
   const originalAuthorId = includedTweet(tweet, originalId)?.author_id;
-  return {
-    id: uuidOfUrl(url),
-    subj_id: tweet.id,
-    obj_id: null,
-    occurred_at: postedAt,
-    timestamp: timestampOf(receivedAt),
-    source_id: 'twitter',
-    relation_type: 'discusses',
-    state: 'unlinked',
-    subj: {
-      pid: url,
-      url,
-      title: `Tweet ${tweet.id}`,
-      issued: postedAt,
-      author: { url: userUrl(tweet.author_id, authorOf(tweet)) },
-      'original-tweet-url': originalId ? tweetUrl(originalId) : null,
-      'original-tweet-author': userUrl(originalAuthorId, includedUser(tweet, originalAuthorId)),
-      'alternative-id': tweet.id,
-      data: tweet,
-    },
-    obj: { pid: null },
-  };
+  const author = userUrl(tweet.author_id, authorOf(tweet));
+  const originalAuthor = userUrl(originalAuthorId, includedUser(tweet, originalAuthorId));
+  return (
+    `{"id":"${uuidOfUrl(url)}","subj_id":"${id}","obj_id":null,` +
+    `"occurred_at":"${postedAt}","timestamp":"${timestampOf(receivedAt)}",` +
+    `"source_id":"twitter","relation_type":"discusses","state":"unlinked",` +
+    `"subj":{"pid":"${url}","url":"${url}","title":"Tweet ${id}","issued":"${postedAt}",` +
+    `"author":{"url":${JSON.stringify(author)}},` +
+    `"original-tweet-url":${JSON.stringify(originalId ? tweetUrl(originalId) : null)},` +
+    `"original-tweet-author":${JSON.stringify(originalAuthor)},` +
+    `"alternative-id":"${id}","data":`
+  );
 }
 
 let latest = { at: NaN, text: '' };

@@ -10,13 +10,13 @@ export function authorOf(tweet: Tweet): User | undefined {
   return isStandIn ? undefined : author;
 }
 
-/** For each author whose missing values were filled in for Amba: the author as X sent it. */
-export const AUTHORS_AS_SENT = new WeakMap<User, User>();
+/** On an author whose missing values were filled in for Amba. Not enumerable, so in no copy. */
+export const AS_SENT = Symbol('the author as X sent it');
 
 /** The author without those values, so that a table does not show 0 followers for "unknown". */
 export function sentAuthorOf(tweet: Tweet): User | undefined {
   const author = authorOf(tweet);
-  return author && (AUTHORS_AS_SENT.get(author) ?? author);
+  return (author as { [AS_SENT]?: User } | undefined)?.[AS_SENT] ?? author;
 }
 
 /**

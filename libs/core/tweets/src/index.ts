@@ -18,5 +18,5 @@ export { splitRecord } from './records.ts';
 export { ambaEventSchema } from './schema.ts';
 export type { AmbaEvent, StreamMessage, Transformer, Tweet } from './schema.ts';
 export { respellIncludes, respellTweet } from './spelling.ts';
-export { createdAt, isoTime, parseTime, timeInId, UNKNOWN_TIME } from './time.ts';
+export { createdAt, isoOf, isoTime, parseTime, timeInId, UNKNOWN_TIME } from './time.ts';
 export * from './references.ts';

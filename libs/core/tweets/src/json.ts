@@ -35,6 +35,11 @@ export function objectsIn(list: unknown): JsonObject[] {
   return Array.isArray(list) ? list.filter(isObject) : [];
 }
 
+/** `{ ...owner, ...changes }`. Node 20 takes several times as long over a spread that adds fields. */
+export function merged<T extends object>(owner: T | undefined, changes: Partial<T>): T {
+  return Object.assign({}, owner, changes);
+}
+
 /** A copy with this field changed, or the owner itself if `change` returns what it was given. */
 export function changeField<T, K extends string>(
   owner: T,
@@ -83,6 +88,11 @@ function mend(text: string): string {
   return json.replace(STRINGS_AND_NANS, (_, string?: string) => string ?? 'null');
 }
 
+/** Most numbers are a count or a start, which is quicker to see than to match. */
+function isIdKey(key: string): boolean {
+  return !key.endsWith('t') && ID_KEY.test(key);
+}
+
 /** Visits everything, also after a find, because the same walk enforces the limits. */
 function hasNumericId(parent: object, depth: number, listKey = ''): boolean {
   if (depth > MAX_NESTING) throw new RangeError(`JSON nested over ${MAX_NESTING} levels deep`);
@@ -91,7 +101,7 @@ function hasNumericId(parent: object, depth: number, listKey = ''): boolean {
     if (parent.length > MAX_ITEMS)
       throw new RangeError(`a list has over ${grouped(MAX_ITEMS)} items`);
     for (const item of parent as unknown[]) {
-      if (typeof item === 'number') found ||= ID_KEY.test(listKey);
+      if (typeof item === 'number') found ||= isIdKey(listKey);
       else if (typeof item === 'object' && item) found = hasNumericId(item, depth + 1) || found;
     }
     return found;
@@ -99,7 +109,7 @@ function hasNumericId(parent: object, depth: number, listKey = ''): boolean {
   for (const key in parent) {
     const item = (parent as JsonObject)[key];
     // Version 1.1 of the API gives each number an exact twin, such as id_str.
-    if (typeof item === 'number') found ||= ID_KEY.test(key) && !(`${key}_str` in parent);
+    if (typeof item === 'number') found ||= isIdKey(key) && !(`${key}_str` in parent);
     else if (typeof item === 'object' && item) found = hasNumericId(item, depth + 1, key) || found;
   }
   return found;

@@ -23,8 +23,8 @@ export function splitPage(
   return tweets.map((data) => {
     const referenced = pick(includedTweets, idsOf(objectsIn(data.referenced_tweets)));
     const family = [data, ...referenced];
-    const attached = (key: string): unknown[] =>
-      family.flatMap((tweet) => asObject(tweet.attachments)[key]);
+    const attachments = objectsIn(family.map((tweet) => tweet.attachments));
+    const attached = (key: string): unknown[] => attachments.flatMap((each) => each[key]);
     const userIds = [
       ...family.map((tweet) => tweet.author_id),
       data.in_reply_to_user_id,
@@ -47,9 +47,11 @@ export function mentionsIn(tweet: JsonObject): JsonObject[] {
 
 /** Until mid-2021 a mention had no id. Flattening adds it, so we do too, and both forms agree. */
 function identifyMentions(tweets: JsonObject[], usersByName: Index): void {
-  for (const mention of tweets.flatMap(mentionsIn)) {
-    const user = usersByName.get(mention.username);
-    if (user) mention.id ??= user.id;
+  for (const tweet of tweets) {
+    for (const mention of mentionsIn(tweet)) {
+      const user = usersByName.get(mention.username);
+      if (user) mention.id ??= user.id;
+    }
   }
 }
 
@@ -64,9 +66,12 @@ function idsOf(objects: JsonObject[]): unknown[] {
 }
 
 function pick(index: Index, keys: unknown[]): JsonObject[] {
+  if (index.size === 0 || keys.length === 0) return [];
   return [...new Set(keys)].map((key) => index.get(key)).filter((item) => item !== undefined);
 }
 
 function withoutEmptyLists(lists: Record<string, JsonObject[]>): JsonObject {
-  return Object.fromEntries(Object.entries(lists).filter(([, list]) => list.length > 0));
+  const kept: JsonObject = {};
+  for (const name in lists) if (lists[name]!.length > 0) kept[name] = lists[name];
+  return kept;
 }

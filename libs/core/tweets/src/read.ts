@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { describeError } from '@amba/common';
 import { unitedLinks } from './entities.ts';
-import { AUTHORS_AS_SENT } from './helpers.ts';
-import { changeEach, changeField, parseJson, type JsonObject } from './json.ts';
+import { AS_SENT } from './helpers.ts';
+import { changeEach, changeField, merged, parseJson, type JsonObject } from './json.ts';
 import {
   ARCHIVE_RECORD,
   isStreamMessage,
@@ -33,7 +33,7 @@ const DEFAULTS = Object.entries({
   lang: 'und',
   author_id: null,
   conversation_id: null,
-});
+}).map(([key, value]) => ({ key, value, json: `,"${key}":${JSON.stringify(value)}` }));
 
 const SENT_JSON = Symbol('the JSON that this very object was parsed from');
 /** The end of the key `"includes"`. A search stops at each first byte, and quotes are everywhere. */
@@ -104,10 +104,10 @@ function asSent(message: StreamMessage, line: Buffer | undefined): Readonly<Json
 /** Returns the added members as JSON, each after a comma. */
 function addDefaults(data: JsonObject): string {
   let added = '';
-  for (const [key, value] of DEFAULTS) {
+  for (const { key, value, json } of DEFAULTS) {
     if (data[key] !== undefined) continue;
     data[key] = value;
-    added += `,"${key}":${JSON.stringify(value)}`;
+    added += json;
   }
   return added;
 }
@@ -166,7 +166,7 @@ function withLists(tweet: Partial<Tweet>): Tweet {
   const { includes, matching_rules = [] } = tweet;
   if (includes?.users && tweet.matching_rules) return tweet as Tweet;
   const users = includes?.users ?? [];
-  return { ...tweet, includes: { ...includes, users }, matching_rules } as Tweet;
+  return merged(tweet, { includes: merged(includes, { users }), matching_rules }) as Tweet;
 }
 
 /** Amba's discussion worker crashes without the author, so a missing one gets a stand-in. */
@@ -177,15 +177,14 @@ function withAuthor(tweet: Tweet): Tweet {
   const { username, verified, public_metrics: metrics } = author;
   if (![username, verified, metrics?.followers_count].includes(undefined)) return tweet;
   const users = [...includes.users];
-  const completed = {
-    ...author,
+  const completed = merged(author, {
     username: username ?? '',
     verified: verified ?? false,
-    public_metrics: { ...metrics, followers_count: metrics?.followers_count ?? 0 },
-  };
+    public_metrics: merged(metrics, { followers_count: metrics?.followers_count ?? 0 }),
+  });
   users[index === -1 ? users.length : index] = completed;
-  AUTHORS_AS_SENT.set(completed, author);
-  return { ...tweet, includes: { ...includes, users } };
+  Object.defineProperty(completed, AS_SENT, { value: author });
+  return merged(tweet, { includes: merged(includes, { users }) });
 }
 
 /** Amba looks for the paper only in `entities.urls`. */

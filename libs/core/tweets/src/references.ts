@@ -1,4 +1,5 @@
 import { includedTweet, includedUser, originalOf } from './helpers.ts';
+import { objectsIn } from './json.ts';
 import type { IncludedTweet, Tweet, User } from './schema.ts';
 
 type Json = Record<string, unknown>;
@@ -23,17 +24,17 @@ export function referenceOf(
 ): { tweet?: IncludedTweet; author?: User } | undefined {
   const reference = tweet.referenced_tweets?.find((candidate) => candidate.type === type);
   const included = includedTweet(tweet, reference?.id);
+  // A table that is read back names the author in the reference, as it has no ids to look up.
+  const username = reference?.username;
+  const named = typeof username === 'string' ? { username } : undefined;
   return (
-    reference && {
-      tweet: included,
-      author: includedUser(tweet, included?.author_id),
-    }
+    reference && { tweet: included, author: includedUser(tweet, included?.author_id) ?? named }
   );
 }
 
 export function retweetedUsername(tweet: Tweet): string | undefined {
   const retweeted = referenceOf(tweet, 'retweeted');
-  return retweeted && (retweeted.author?.username ?? /^RT @(\w+):/.exec(tweet.text)?.[1]);
+  return retweeted && (retweeted.author?.username ?? /^RT @(\w+)[: ]/.exec(tweet.text)?.[1]);
 }
 
 /** Also where the answered tweet is gone, if the user is included or mentioned. */
@@ -70,7 +71,8 @@ export function mediaOf(tweet: Tweet): string[] {
   });
 }
 
+/** Some archives name a tweet's place without its id. */
 export function placeOf(tweet: Tweet): unknown {
   const placeId = (tweet.geo as Json | undefined)?.place_id;
-  return includedObjects(tweet, 'places', [placeId])?.[0]?.full_name;
+  return objectsIn(tweet.includes.places).find(({ id }) => id === placeId)?.full_name;
 }

@@ -35,9 +35,21 @@ export function createdAt({ id, created_at = '' }: Tweet): number {
 export function isoTime(text: string): string | undefined {
   if (CANONICAL.test(text)) return text;
   const at = parseTime(text);
-  return at === undefined ? undefined : new Date(at).toISOString();
+  return at === undefined ? undefined : isoOf(at);
+}
+
+/** What `toISOString` gives for the years 1970 to 9999, in a third of its time. */
+export function isoOf(at: number): string {
+  const date = new Date(at);
+  const day = `${date.getUTCFullYear()}-${padded(date.getUTCMonth() + 1)}-${padded(date.getUTCDate())}`;
+  const time = `${padded(date.getUTCHours())}:${padded(date.getUTCMinutes())}:${padded(date.getUTCSeconds())}`;
+  return `${day}T${time}.${String(date.getUTCMilliseconds()).padStart(3, '0')}Z`;
+}
+
+function padded(count: number): string {
+  return count < 10 ? `0${count}` : `${count}`;
 }
 
 export function createdAtIso(tweet: Tweet): string {
-  return isoTime(tweet.created_at ?? '') ?? new Date(createdAt(tweet)).toISOString();
+  return isoTime(tweet.created_at ?? '') ?? isoOf(createdAt(tweet));
 }

@@ -89,17 +89,23 @@ export class RecordReader implements Reader {
     const found = this.found.splice(0);
     for (let at = 0; at < found.length; at += BATCH_TWEETS) {
       const now = Date.now();
-      const batch = found.slice(at, at + BATCH_TWEETS).flatMap((each) => this.received(each, now));
+      const batch = found
+        .slice(at, at + BATCH_TWEETS)
+        .map((each) => this.received(each, now))
+        .filter((each) => each !== undefined);
       if (batch.length > 0) yield batch;
     }
   }
 
-  private received({ message, frame, format, receivedAt }: Found, now: number): ReceivedTweet | [] {
+  private received(
+    { message, frame, format, receivedAt }: Found,
+    now: number,
+  ): ReceivedTweet | undefined {
     const own = 'value' in frame && frame.value === message ? frame : undefined;
     const reading = readMessage(message, own?.exact);
     if (reading.kind === 'broken') {
       this.findings.problem(reading.reason, frame.lineNumber);
-      return [];
+      return undefined;
     }
     this.findings.tweet(format ?? 'unknown', !!authorOf(reading.tweet)?.username);
     for (const field of reading.dropped ?? []) this.findings.dropped(field);

@@ -2,6 +2,7 @@ import { megabytes, UserError } from '@amba/common';
 import type { JsonObject } from '@amba/tweets';
 import Papa from 'papaparse';
 import type { ArchiveFormat } from './formats/format.ts';
+import { ID_NAMES } from './formats/values.ts';
 import type { Frame, Framer } from './framer.ts';
 
 const SEPARATORS = [', ', '; ', ',', ';', '\t', '|'];
@@ -47,16 +48,22 @@ function namesIn(header: string[]): string[] {
   );
 }
 
-/** Gives each row as an object of its cells that are not empty. */
+/** Gives each row as an object of its cells. An empty one is undefined. */
 export class TableFramer implements Framer {
   private readonly decoder = new TextDecoder('utf-8', { fatal: true });
   private readonly idColumn: number;
+  /** Rows that are copies of one object share its layout, which makes them quick to fill and read. */
+  private readonly blankRow: JsonObject;
+  private readonly width: number;
   private rest = '';
   private rowNumber = 0;
   private idsAreWhole = false;
 
   constructor(private readonly layout: TableLayout) {
-    this.idColumn = layout.columns.findIndex((name) => /^(tweet_|status_)?id(_str)?$/.test(name));
+    const { columns } = layout;
+    this.idColumn = columns.indexOf(ID_NAMES.find((name) => columns.includes(name)) ?? 'id');
+    this.blankRow = Object.fromEntries(columns.filter(Boolean).map((name) => [name, undefined]));
+    this.width = columns.findLastIndex(Boolean) + 1;
   }
 
   push(chunk: Buffer): Frame[] {
@@ -79,7 +86,9 @@ export class TableFramer implements Framer {
     this.rest = text.slice(meta.cursor);
     this.checkIds(data);
     const misquoted = new Set(errors.map(({ row }) => row));
-    return data.flatMap((cells, row) => this.frameOf(cells, misquoted.has(row)) ?? []);
+    return data
+      .map((cells, row) => this.frameOf(cells, misquoted.has(row)))
+      .filter((frame) => frame !== undefined);
   }
 
   private decode(chunk: Buffer | undefined): string {
@@ -108,16 +117,13 @@ export class TableFramer implements Framer {
     if (isHeader || (BLANK.test(id) && BLANK.test(cells.join('')))) return;
     if (misquoted) return { lineNumber, problem: 'the row is cut off, or has a stray quote' };
     if (FLOAT.test(id)) return { lineNumber, problem: ROUNDED };
-    if (
-      cells.length < columns.findLastIndex(Boolean) + 1 ||
-      cells.slice(columns.length).join('').trim()
-    ) {
+    if (cells.length < this.width || cells.slice(columns.length).join('').trim()) {
       return { lineNumber, problem: `the row has ${cells.length} cells, not ${columns.length}` };
     }
     cells.push(cells.pop()!.replace(/\r$/, ''));
     // A slice of the chunk's text would keep all of it in memory while the id is remembered.
     cells[this.idColumn] = Buffer.from(id).toString();
-    const value: JsonObject = {};
+    const value = { ...this.blankRow };
     for (let at = 0; at < columns.length; at++) {
       if (cells[at] && columns[at]) value[columns[at]!] = cells[at];
     }

@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { asObject, asTyped, isObject, objectsIn, parseTime, type JsonObject } from '@amba/tweets';
 import type { ArchiveFormat, Reader } from './format.ts';
 import { fromV1 } from './v1.ts';
-import { itemsOf, textOf, typedText } from './values.ts';
+import { itemsOf, readsAsRetweet, textOf, typedText } from './values.ts';
 
 /** Each file is JavaScript that assigns JSON. Downloads from before 2019 call it Grailbird. */
 export const ASSIGNMENT = /^\ufeff?(?:var +|window\.|(?=Grailbird\.))([\w.]+) *=/;
@@ -73,6 +73,7 @@ function readTweet(status: JsonObject, account: Account, reader: Reader): void {
   account.warned = true;
   const edits = asObject(status.edit_info);
   status.user = account.user;
+  status.is_retweet = readsAsRetweet(status.full_text);
   status.note_tweet = account.notes.size > 0 ? noteOf(status, account) : undefined;
   status.edit_history_tweet_ids = asObject(
     edits.initial ?? asObject(edits.edit).editControlInitial,

@@ -1,4 +1,4 @@
-import { asObject, isObject, type JsonObject } from '@amba/tweets';
+import { asObject, isObject, objectsIn, type JsonObject } from '@amba/tweets';
 import type { ArchiveFormat } from './format.ts';
 import { fromV1 } from './v1.ts';
 import { entitiesIn, idOf, longPostOf, mixedText, textOf } from './values.ts';
@@ -33,13 +33,15 @@ function statusOf(tweet: JsonObject): JsonObject {
   return {
     id_str: tweet.id,
     full_text: text,
-    note_tweet: longPostOf(text, entities),
+    note_tweet: longPostOf(text, entities, linksOf(entities, asObject(tweet.extendedEntities))),
     article: isObject(tweet.article) ? articleOf(tweet.article) : undefined,
     created_at: tweet.createdAt,
     user: userOf(asObject(tweet.author)),
     conversation_id_str: idOf(tweet.conversationId),
     in_reply_to_status_id_str: idOf(tweet.inReplyToId),
     in_reply_to_user_id_str: idOf(tweet.inReplyToUserId),
+    in_reply_to_screen_name: tweet.inReplyToUsername,
+    is_retweet: tweet.isRetweet,
     retweeted_status: isTweet(retweeted) ? statusOf(retweeted) : undefined,
     retweeted_status_id_str: idOf(tweet.retweetId ?? asObject(retweeted).id),
     quoted_status: isTweet(quoted) ? statusOf(quoted) : undefined,
@@ -57,6 +59,10 @@ function statusOf(tweet: JsonObject): JsonObject {
     bookmark_count: tweet.bookmarkCount,
     view_count: tweet.viewCount,
   };
+}
+
+function linksOf(entities: JsonObject, extended: JsonObject): JsonObject[] {
+  return objectsIn(entities.urls).concat(objectsIn(extended.media ?? entities.media));
 }
 
 function articleOf({ title, preview_text, previewText }: JsonObject): JsonObject {

@@ -7,7 +7,7 @@ export interface ArchiveFormat {
   /** It only holds other records, whose format the summary names instead. */
   readonly isWrapper?: boolean;
   recognises?(record: JsonObject, reader: Reader): boolean;
-  /** The names come in lower case. A row is then a record of its cells that are not empty. */
+  /** The names come in lower case. A row is then a record, without values for its empty cells. */
   recognisesHeader?(columns: string[]): boolean;
   read(record: JsonObject, reader: Reader): void;
   /** Gives the tweets that waited for a later record, since none will come. */

@@ -10,7 +10,7 @@ interface Column {
   readonly read?: CellReader;
 }
 
-const TEXT_PATH = /(^|[._])(text|name|username|description|location|title|source)$/;
+const TEXT_PATH = /(^|[._])(text|name|username|description|location|place|title|source)$/;
 const READERS: [path: RegExp, read: CellReader][] = [
   [/^(geo|includes\.places)\..*id$/, jsonOf],
   [/(^|[._])id$/, (cell) => (cell.startsWith('[') ? jsonOf(cell) : idOf(cell))],
@@ -36,7 +36,7 @@ export function nested(row: JsonObject, unescape: (cell: string) => string): Jso
   const root: JsonObject = {};
   for (const path in row) {
     let value = row[path];
-    if (value === null) continue;
+    if (value == null) continue;
     const { parents, key, read } = columnOf(path);
     if (typeof value === 'string') value = read ? read(value) : unescape(value);
     let owner = root;
@@ -59,16 +59,17 @@ export function asList(value: unknown): unknown {
 
 /** A tweet's entities, from lists of words such as `#tag` where the table has no objects. */
 export function entitiesOf(lists: JsonObject): JsonObject {
-  const read = (name: string, key: string, sign?: RegExp): void => {
+  const read = (name: string, key: string, start: RegExp, replacement = ''): void => {
     const list = asList(lists[name]);
     if (!Array.isArray(list)) return;
     lists[name] = list.map((item: unknown) =>
-      typeof item === 'string' ? { [key]: sign ? item.replace(sign, '') : item } : item,
+      typeof item === 'string' ? { [key]: item.replace(start, replacement) } : item,
     );
   };
   read('hashtags', 'tag', /^#/);
   read('cashtags', 'tag', /^\$/);
   read('mentions', 'username', /^@/);
-  read('urls', 'expanded_url');
+  // twarc-csv gives a picture's link as X displays it.
+  read('urls', 'expanded_url', /^(?=pic\.(twitter|x)\.com\/)/, 'https://');
   return lists;
 }

@@ -1,7 +1,7 @@
 import { asObject, isObject, objectsIn, type JsonObject } from '@amba/tweets';
 import type { ArchiveFormat } from './format.ts';
 import { fromV1 } from './v1.ts';
-import { itemsOf, longPostOf, mixedText, textOf } from './values.ts';
+import { idInAddress, itemsOf, longPostOf, mixedText, textOf, UNREADABLE } from './values.ts';
 
 const TWEET_ADDRESS = /^https?:\/\/(twitter|x)\.com\/\w+\/status\/\d/;
 
@@ -32,16 +32,26 @@ function hasText(record: unknown): record is JsonObject {
 function statusOf(tweet: JsonObject): JsonObject {
   const { retweetedTweet, quotedTweet, place, coordinates } = tweet;
   const text = mixedText(tweet.rawContent ?? tweet.content);
-  const entities = entitiesOf(tweet);
+  const id = tweet.id_str ?? idInAddress(tweet.url) ?? tweet.id;
+  // A tool that reads numbers as JavaScript does has rounded the ids, but not the one in the address.
+  const isRounded = !tweet.id_str && !!tweet.id && id !== tweet.id;
+  const whole = (other: unknown): unknown => {
+    if (!isRounded || !(Number(other) > Number.MAX_SAFE_INTEGER)) return other;
+    return other === tweet.id ? id : UNREADABLE;
+  };
+  const entities = entitiesOf(tweet, isRounded);
   return {
-    id_str: tweet.id_str ?? tweet.id,
+    id_str: id,
     full_text: text,
     note_tweet: longPostOf(text, entities),
     created_at: tweet.date,
-    user: isObject(tweet.user) ? userOf(tweet.user) : { screen_name: tweet.username },
-    conversation_id_str: tweet.conversationIdStr ?? tweet.conversationId,
-    in_reply_to_status_id_str: tweet.inReplyToTweetIdStr ?? tweet.inReplyToTweetId,
-    in_reply_to_user_id_str: asObject(tweet.inReplyToUser).id,
+    user: isObject(tweet.user)
+      ? userOf(tweet.user, whole(tweet.user.id))
+      : { screen_name: tweet.username },
+    conversation_id_str: tweet.conversationIdStr ?? whole(tweet.conversationId),
+    in_reply_to_status_id_str: tweet.inReplyToTweetIdStr ?? whole(tweet.inReplyToTweetId),
+    in_reply_to_user_id_str: whole(asObject(tweet.inReplyToUser).id),
+    in_reply_to_screen_name: asObject(tweet.inReplyToUser).username,
     retweeted_status: hasText(retweetedTweet) ? statusOf(retweetedTweet) : undefined,
     retweeted_status_id_str: asObject(retweetedTweet).id,
     quoted_status: hasText(quotedTweet) ? statusOf(quotedTweet) : undefined,
@@ -63,7 +73,7 @@ function statusOf(tweet: JsonObject): JsonObject {
   };
 }
 
-function entitiesOf(tweet: JsonObject): JsonObject {
+function entitiesOf(tweet: JsonObject, isRounded: boolean): JsonObject {
   const shortLinks = itemsOf(tweet.tcooutlinks, ' ');
   return {
     urls: Array.isArray(tweet.links)
@@ -77,7 +87,7 @@ function entitiesOf(tweet: JsonObject): JsonObject {
     hashtags: itemsOf(tweet.hashtags).map((text) => ({ text })),
     symbols: itemsOf(tweet.cashtags).map((text) => ({ text })),
     user_mentions: objectsIn(tweet.mentionedUsers).map(({ id, username }) => ({
-      id,
+      id: isRounded ? undefined : id,
       screen_name: username,
     })),
     media: mediaOf(tweet.media),
@@ -91,14 +101,20 @@ function mediaOf(media: unknown): JsonObject[] {
     return {
       type: isGif ? 'animated_gif' : 'thumbnailUrl' in item ? 'video' : 'photo',
       media_url_https: item.thumbnailUrl ?? item.fullUrl ?? item.url,
+      video_info: { variants: variantsOf(item) },
       ext_alt_text: item.altText,
     };
   });
 }
 
-function userOf(user: JsonObject): JsonObject {
+function variantsOf({ variants, videoUrl }: JsonObject): JsonObject[] {
+  if (videoUrl) return [{ url: videoUrl }];
+  return objectsIn(variants).map(({ url, bitrate }) => ({ url, bitrate }));
+}
+
+function userOf(user: JsonObject, id: unknown): JsonObject {
   return {
-    id_str: user.id_str ?? user.id,
+    id_str: user.id_str ?? id,
     screen_name: user.username,
     name: user.displayname,
     created_at: user.created,

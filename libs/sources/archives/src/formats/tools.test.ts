@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { joinPieces } from '@amba/common';
-import { createFormat } from '@amba/formats';
+import { createFormat, DEFAULT_FIELDS } from '@amba/formats';
 import { ambaEventSchema, kindOf, lineOf, readLine, toAmbaEvent } from '@amba/tweets';
 import { readFiles, valuesOf } from '../reading.fixture.ts';
 
@@ -270,6 +270,161 @@ test.each([
   expect(again.tweets.map(kindOf)).toEqual(['retweet', 'original']);
 });
 
+/** The tweets of a file as `convert` writes them with these fields. */
+async function rowsOf(file, fields) {
+  const { items, problems } = await read(file);
+  expect(problems).toEqual([]);
+  const written = await createFormat({ format: 'jsonl', fields, delimiter: ',' }).map(items);
+  return written.map(({ record }) => JSON.parse(joinPieces(record).toString()));
+}
+
+const [PHOTO, FILM] = ['https://example.org/a.jpg', 'https://example.org/a.mp4'];
+
+test.each(['csv', 'jsonl'])('our own %s keeps each of its default columns', async (format) => {
+  const quote = {
+    ...v1,
+    text: '@example_desk Look',
+    retweeted_status: undefined,
+    quoted_status: v1.retweeted_status,
+    in_reply_to_status_id_str: '7',
+    in_reply_to_user_id_str: '33',
+    in_reply_to_screen_name: 'example_desk',
+    place: { id: 'p', full_name: '[Old] Town' },
+    entities: { media: [{ id_str: '9', type: 'photo', media_url_https: PHOTO }] },
+  };
+  const file = lines(quote, { ...v1, id_str: '1800000000000000005' });
+  const own = createFormat({ format, fields: DEFAULT_FIELDS, delimiter: ',' });
+  const written = await own.map((await read(file)).items);
+  const saved = [own.header ?? '', ...written.map(({ record }) => joinPieces(record))].join('\n');
+
+  const rows = await rowsOf(saved, DEFAULT_FIELDS);
+  expect(rows).toEqual(await rowsOf(file, DEFAULT_FIELDS));
+  expect(rows[0]).toMatchObject({
+    media: [PHOTO],
+    place: '[Old] Town',
+    quoted_username: 'example_lab',
+    in_reply_to_username: 'example_desk',
+  });
+});
+
+describe('a file gives what it says:', () => {
+  const post = { _type, id: `#${ID}`, rawContent: 'Look', user: { id: 11, username: 'a' } };
+  const variants = [
+    { url: 'https://example.org/small.mp4', bitrate: 1 },
+    { url: FILM, bitrate: 2 },
+  ];
+  const rtweet = {
+    user_id: 'x11',
+    status_id: `x${ID}`,
+    screen_name: 'example_reader',
+    text: 'Look',
+    reply_to_status_id: 'NA',
+    reply_to_screen_name: 'NA',
+    is_retweet: 'TRUE',
+    retweet_status_id: `x${ORIGINAL_ID}`,
+    retweet_screen_name: 'example_lab',
+  };
+
+  test.each([
+    [
+      "snscrape's pictures, films, place and answered user",
+      lines({
+        ...post,
+        media: [{ fullUrl: PHOTO }, { thumbnailUrl: 'https://example.org/b.jpg', variants }],
+        place: { fullName: 'Old Town' },
+        inReplyToUser: { id: 33, username: 'example_desk' },
+        quotedTweet: { ...post, id: 5, media: [{ fullUrl: 'https://example.org/quoted.jpg' }] },
+      }),
+      { media: [PHOTO, FILM], place: 'Old Town', in_reply_to_username: 'example_desk' },
+    ],
+    [
+      "snscrape's true id, after JavaScript has rounded its numbers",
+      lines({
+        ...post,
+        url: `https://twitter.com/a/status/${ID}`,
+        id: Number(ID),
+        conversationId: Number(ID),
+        user: { id: Number('1200000000000000101'), username: 'a' },
+      }),
+      { id: ID, conversation_id: ID, author_id: null, author_username: 'a', kind: 'original' },
+    ],
+    [
+      "twitwi's pictures, films, place and answered user",
+      table([
+        {
+          ...twitwiRow,
+          media_urls: `${PHOTO}|${FILM}`,
+          media_types: 'photo|video',
+          place_name: 'Old Town',
+          to_userid: '33',
+          to_username: 'example_desk',
+        },
+      ]),
+      { media: [PHOTO, FILM], place: 'Old Town', in_reply_to_username: 'example_desk' },
+    ],
+    [
+      "twitter-web-exporter's films",
+      lines([{ ...exported, media: [{ type: 'video', thumbnail: PHOTO, original: FILM }] }]),
+      { media: [FILM] },
+    ],
+    [
+      "twarc-csv's link to a picture",
+      table([{ ...twarcRow, 'entities.urls': '["pic.twitter.com/a"]' }]),
+      { links: ['https://pic.twitter.com/a'] },
+    ],
+    [
+      "rtweet's ids and retweets",
+      table([rtweet]),
+      {
+        id: ID,
+        author_id: '11',
+        full_text: 'RT @example_lab: Look',
+        referenced_tweets: [{ type: 'retweeted', id: ORIGINAL_ID }],
+      },
+    ],
+    [
+      'the whole id beside a rounded one',
+      table([{ id: '1.8E+18', id_str: ID, screen_name: 'a', text: 'Look' }]),
+      { id: ID },
+    ],
+    [
+      'a retweet without its original, in a flat record',
+      lines({ ...flat, link: undefined }),
+      { kind: 'retweet', retweeted_username: 'example_lab' },
+    ],
+    [
+      'a retweet that was typed by hand',
+      lines({ ...flat, link: `https://twitter.com/example_reader/statuses/${ID}` }),
+      { kind: 'original' },
+    ],
+    [
+      "the links after the cut of Apify's long posts",
+      lines({
+        ...apify,
+        retweet: undefined,
+        entities,
+        text: `${TEXT} ${'word '.repeat(60)}https://t.co/late`,
+      }),
+      { links: [LINK, 'https://t.co/late'] },
+    ],
+    [
+      'a retweet without its original, in Apify',
+      lines({ ...apify, retweet: undefined, isRetweet: true }),
+      { kind: 'retweet' },
+    ],
+  ])('%s', async (_, file, expected) => {
+    expect(await rowsOf(file, Object.keys(expected))).toEqual([expected]);
+  });
+
+  test('a retweet in an account download', async () => {
+    const { tweets } = await readFiles({
+      'account.js': 'window.YTD.account.part0 = [{"account":{"accountId":"11","username":"a"}}]',
+      'tweets.js': `window.YTD.tweets.part0 = ${lines([{ tweet: { id_str: ID, full_text: CUT } }])}`,
+    });
+    expect(tweets.map(kindOf)).toEqual(['retweet']);
+  });
+});
+
 test('a line made from a page has nothing that X did not send', async () => {
   const { items } = await read(lines({ data: [bare], includes }));
   expect(JSON.parse(lineOf(items[0]))).toEqual({ data: bare, includes });
@@ -358,6 +513,11 @@ describe('nothing is misread:', () => {
       ids: [],
       problems: [expect.stringMatching(/^file: the ids have been rounded, as Excel/)],
     });
+  });
+
+  test('rounded ids are refused beside a column of row numbers', async () => {
+    const row = { id: '1', tweet_id: '1800000000000010000', screen_name: 'a', text: 'Look' };
+    expect((await read(table([row]))).problems).toEqual([expect.stringMatching(/rounded/)]);
   });
 
   test('a true id may end in zeros, and another rounded id costs only its field', async () => {

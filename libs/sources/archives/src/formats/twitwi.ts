@@ -1,4 +1,5 @@
-import type { JsonObject } from '@amba/tweets';
+import { SECOND } from '@amba/common';
+import { isoOf, type JsonObject } from '@amba/tweets';
 import type { ArchiveFormat } from './format.ts';
 import { fromV1 } from './v1.ts';
 import { flagOf, idOf, itemsOf, numberOf, textOf, typedText } from './values.ts';
@@ -23,9 +24,11 @@ function statusOf(row: JsonObject): JsonObject {
     user: userOf(row),
     in_reply_to_status_id_str: idOf(row.to_tweetid),
     in_reply_to_user_id_str: idOf(row.to_userid),
+    in_reply_to_screen_name: row.to_username,
     retweeted_status: originalOf(row.retweeted_id, row.retweeted_user_id, row.retweeted_user),
     quoted_status: originalOf(row.quoted_id, row.quoted_user_id, row.quoted_user),
     entities: entitiesOf(row),
+    place: row.place_name ? placeOf(row) : undefined,
     lang: row.lang,
     source: row.source_name,
     possibly_sensitive: flagOf(row.possibly_sensitive),
@@ -61,6 +64,10 @@ function entitiesOf(row: JsonObject): JsonObject {
   };
 }
 
+function placeOf({ place_name, place_type, place_country_code }: JsonObject): JsonObject {
+  return { full_name: place_name, place_type, country_code: place_country_code };
+}
+
 function userOf(row: JsonObject): JsonObject {
   return {
     id_str: idOf(row.user_id),
@@ -82,5 +89,5 @@ function userOf(row: JsonObject): JsonObject {
 /** `local_time` has no zone, so the time comes from the seconds beside it. */
 function timeOf(cell: unknown): unknown {
   const seconds = numberOf(cell);
-  return (typeof seconds === 'number' && new Date(seconds * 1000).toJSON()) || cell;
+  return typeof seconds === 'number' ? isoOf(seconds * SECOND) : cell;
 }

@@ -31,7 +31,7 @@ export const v1: ArchiveFormat = {
 /**
  * A tweet of API version 1.1 as the v2 stream would have sent it. Fields that v2 lacks are left out.
  * Most tools keep to that version's names, so other formats map to it, and may add `note_tweet`,
- * `article`, `view_count` and `edit_history_tweet_ids`.
+ * `article`, `view_count`, `is_retweet` and `edit_history_tweet_ids`.
  */
 export function fromV1(status: JsonObject): StreamMessage {
   const { retweeted_status: retweeted, quoted_status: quoted } = status;
@@ -41,8 +41,10 @@ export function fromV1(status: JsonObject): StreamMessage {
     users: usersOf(family),
     tweets: originals.map(toTweet),
     media: unique(
-      family.flatMap(mediaOf).map(toMedia),
-      (media) => media.media_key ?? media.url ?? media,
+      mediaOf(status)
+        .concat(...originals.map(mediaOf))
+        .map(toMedia),
+      (media) => media.media_key ?? media,
     ),
     places: objectsIn([status.place]).map(toPlace),
   });
@@ -56,10 +58,21 @@ export function fromV1(status: JsonObject): StreamMessage {
 function usersOf(family: JsonObject[]): JsonObject[] {
   const users = family.map(({ user }) => toUser(asObject(user)));
   if (users[0]?.username) users[0].id = authorIdOf(users[0].id);
+  const answered = answeredUserOf(family[0]!);
+  if (answered) users.push(answered);
   return unique(
     users.filter(({ id }) => id !== undefined),
     ({ id }) => id,
   );
+}
+
+/** Whom a reply answers, where no mention says so. */
+function answeredUserOf(status: JsonObject): JsonObject | undefined {
+  const id = status.in_reply_to_user_id_str ?? status.in_reply_to_user_id;
+  const username = status.in_reply_to_screen_name;
+  if (typeof id !== 'string' || !username) return undefined;
+  const mentions = objectsIn(asObject(wholeOf(status).entities).user_mentions);
+  return mentions.some((user) => idOf(user) === id) ? undefined : { id, username };
 }
 
 function toTweet(status: JsonObject): JsonObject {
@@ -71,9 +84,9 @@ function toTweet(status: JsonObject): JsonObject {
     text: whole.full_text ?? status.text,
     created_at: timeOf(status.created_at) ?? (status.created_at ? UNREADABLE : undefined),
     author_id: idOf(asObject(status.user)),
-    conversation_id: idOf(status, 'conversation_id'),
+    conversation_id: status.conversation_id_str ?? status.conversation_id,
     edit_history_tweet_ids: status.edit_history_tweet_ids,
-    in_reply_to_user_id: idOf(status, 'in_reply_to_user_id'),
+    in_reply_to_user_id: status.in_reply_to_user_id_str ?? status.in_reply_to_user_id,
     referenced_tweets: referencesOf(status),
     entities: toEntities(whole.entities, media),
     note_tweet: isObject(note)
@@ -108,13 +121,20 @@ function wholeOf(status: JsonObject): JsonObject {
 
 function referencesOf(status: JsonObject): JsonObject[] {
   const retweetedId =
-    idOf(asObject(status.retweeted_status)) ?? idOf(status, 'retweeted_status_id');
-  const quotedId = idOf(asObject(status.quoted_status)) ?? idOf(status, 'quoted_status_id');
-  return [
+    idOf(asObject(status.retweeted_status)) ??
+    status.retweeted_status_id_str ??
+    status.retweeted_status_id;
+  const quotedId =
+    idOf(asObject(status.quoted_status)) ?? status.quoted_status_id_str ?? status.quoted_status_id;
+  const references = [
     { type: 'retweeted', id: retweetedId },
     { type: 'quoted', id: quotedId },
-    { type: 'replied_to', id: idOf(status, 'in_reply_to_status_id') },
+    { type: 'replied_to', id: status.in_reply_to_status_id_str ?? status.in_reply_to_status_id },
   ].filter(({ id }) => id != null);
+  // Some files say that a tweet is a retweet, but not of what.
+  return status.is_retweet === true && retweetedId == null
+    ? [{ type: 'retweeted' }, ...references]
+    : references;
 }
 
 function toEntities(given: unknown, media: JsonObject[]): unknown {
@@ -150,7 +170,10 @@ function mapList(list: unknown, map: (item: JsonObject) => JsonObject): unknown 
 
 function spanning({ indices }: JsonObject, fields: JsonObject): JsonObject {
   const [start, end] = Array.isArray(indices) ? (indices as unknown[]) : [];
-  return compact({ start: numberOf(start), end: numberOf(end), ...fields });
+  return compact(
+    fields,
+    start == null ? {} : compact({ start: numberOf(start), end: numberOf(end) }),
+  );
 }
 
 function toUser(user: JsonObject): JsonObject {
@@ -179,11 +202,12 @@ function mediaOf(status: JsonObject): JsonObject[] {
   return objectsIn(asObject(extended_entities ?? entities).media);
 }
 
-/** A v2 media key is the media's id after a number for its type. */
-function mediaKey(media: JsonObject): string | undefined {
+/** A v2 media key is the media's id after a number for its type. Without an id, its address serves. */
+function mediaKey(media: JsonObject): unknown {
   const prefix = media.type === 'video' ? 7 : media.type === 'animated_gif' ? 16 : 3;
   const id = idOf(media);
-  return typeof id === 'string' ? `${prefix}_${id}` : undefined;
+  if (typeof id === 'string') return `${prefix}_${id}`;
+  return media.media_url_https ?? objectsIn(asObject(media.video_info).variants)[0]?.url;
 }
 
 function toMedia(media: JsonObject): JsonObject {
@@ -202,8 +226,8 @@ function toPlace(place: JsonObject): JsonObject {
 }
 
 /** The number beside an `id_str` may have been rounded by whatever saved it. */
-function idOf(owner: JsonObject, key = 'id'): unknown {
-  return owner[`${key}_str`] ?? owner[key];
+function idOf(owner: JsonObject): unknown {
+  return owner.id_str ?? owner.id;
 }
 
 function timeOf(time: unknown): string | undefined {
@@ -211,13 +235,13 @@ function timeOf(time: unknown): string | undefined {
 }
 
 function unique(objects: JsonObject[], keyOf: (item: JsonObject) => unknown): JsonObject[] {
+  if (objects.length < 2) return objects;
   const seen = new Set<unknown>();
   return objects.filter((item) => !seen.has(keyOf(item)) && seen.add(keyOf(item)));
 }
 
 /** Version 2 leaves out what version 1.1 sent as null or as an empty list. */
-function compact(fields: JsonObject): JsonObject {
-  const kept: JsonObject = {};
+function compact(fields: JsonObject, kept: JsonObject = {}): JsonObject {
   for (const key in fields) {
     const value = fields[key];
     if (value != null && !(Array.isArray(value) && value.length === 0)) kept[key] = value;

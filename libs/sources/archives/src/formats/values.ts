@@ -5,6 +5,9 @@ import { HASHTAGS_IN_TEXT, type JsonObject } from '@amba/tweets';
 /** Stands for a text that says nothing that we can use. No field takes its type. */
 export const UNREADABLE = false;
 
+/** What a tweet's id may be called, the surest first: a plain `id` may be rounded, or a row number. */
+export const ID_NAMES = ['id_str', 'status_id', 'tweet_id', 'id'];
+
 const ESCAPE = /&(amp|lt|gt);/;
 const UNESCAPED_SIGN = /[<>]|&(?!(amp|lt|gt);)/;
 const MENTIONS = /(?<![\w!#$%&*@/])[@＠](\w{1,15})(?![\w@])/g;
@@ -30,9 +33,14 @@ export function idOf(value: unknown): unknown {
   if (Number.isSafeInteger(value)) return String(value);
   if (typeof value !== 'string' || /^\d+$/.test(value)) return value;
   if (/^\s*(|null|none|nan|na)\s*$/i.test(value)) return undefined;
-  // Spreadsheet users guard an id as '123 or ="123", and pandas writes a short one as 123.0.
-  const [, digits, short] = /^[\s'="]*(?:(\d+)|(\d{1,15})\.0)["\s]*$/.exec(value) ?? [];
+  // Spreadsheet users guard an id as '123 or ="123", rtweet as x123, and pandas writes a short one as 123.0.
+  const [, digits, short] = /^[\s'="]*x?(?:(\d+)|(\d{1,15})\.0)["\s]*$/.exec(value) ?? [];
   return digits ?? short ?? UNREADABLE;
+}
+
+/** The id in a tweet's web address. */
+export function idInAddress(address: unknown): string | undefined {
+  return /\/status(?:es)?\/(\d+)/.exec(textOf(address))?.[1];
 }
 
 /** Some files name the author and give no id. The tweet's `author_id` is then null, and so is theirs. */
@@ -82,12 +90,28 @@ export function entitiesIn(
   };
 }
 
-/** Scrapers give all of a long text, but may keep only the hashtags and mentions before its cut. */
-export function longPostOf(text: unknown, given: JsonObject): JsonObject | undefined {
+/** For a source that does not mark its retweets, but keeps the start that X gives their text. */
+export function readsAsRetweet(text: unknown): boolean {
+  return /^RT @\w+[: ]/.test(textOf(text));
+}
+
+/**
+ * Scrapers give all of a long text, but may keep only the entities before its cut. Links are added
+ * only if `listedLinks` has all that the record lists, those of its pictures too.
+ */
+export function longPostOf(
+  text: unknown,
+  given: JsonObject,
+  listedLinks?: JsonObject[],
+): JsonObject | undefined {
   if (textOf(text).length <= SHORT_POST_CHARACTERS) return undefined;
-  const { hashtags, user_mentions } = entitiesIn(text);
+  const { hashtags, user_mentions, urls: links } = entitiesIn(text);
+  const urls = listedLinks
+    ? links.filter(({ url }) => !listedLinks.some((link) => link.url === url))
+    : [];
   const hasMore =
+    urls.length > 0 ||
     hashtags.length > itemsOf(given.hashtags).length ||
     user_mentions.length > itemsOf(given.user_mentions).length;
-  return hasMore ? { text, entities: { hashtags, user_mentions } } : undefined;
+  return hasMore ? { text, entities: { hashtags, user_mentions, urls } } : undefined;
 }

@@ -18,6 +18,7 @@ export const webExporter: ArchiveFormat = {
     const status = statusOf(record);
     status.in_reply_to_status_id_str = idOf(record.in_reply_to);
     status.retweeted_status_id_str = idOf(record.retweeted_status);
+    status.is_retweet = false;
     status.quoted_status_id_str = idOf(record.quoted_status);
     status.view_count = record.views_count === 'null' ? undefined : record.views_count;
     status.extended_entities = { media: objectsIn(jsonOf(record.media)).map(mediaOf) };
@@ -26,5 +27,7 @@ export const webExporter: ArchiveFormat = {
 };
 
 function mediaOf({ type, original, thumbnail, ext_alt_text }: JsonObject): JsonObject {
-  return { type, media_url_https: type === 'photo' ? original : thumbnail, ext_alt_text };
+  if (type === 'photo') return { type, media_url_https: original, ext_alt_text };
+  const video_info = original ? { variants: [{ url: original }] } : undefined;
+  return { type, media_url_https: thumbnail, video_info, ext_alt_text };
 }
