@@ -3,34 +3,35 @@ import { join } from 'node:path';
 import { tempDir, workspaceRoot } from '@amba/testing';
 import { build, type Plugin } from 'esbuild';
 
-/** A piece of the parser's relay.ts, and what it is replaced with. */
+/** Pieces of the parser's relay.ts, and what each is replaced with. */
 const MUTATIONS = {
-  // It acknowledges before it delivers.
-  loses: ['next ??= mapAhead();', 'await this.retry(() => queue.settle(batch.settlement())); $&'],
+  // It acknowledges before it delivers, and not after.
+  loses: {
+    'await this.retry(() => queue.settle(settlement));': '',
+    'next ??= mapAhead();': 'await this.retry(() => queue.settle(batch.settlement())); $&',
+  },
   // It ignores the intent that the parser before it left.
-  repeats: ['kept?.destination === queue.destination', 'false'],
-} as const;
+  repeats: { 'kept?.destination === queue.destination': 'false' },
+};
 
 /** Builds a copy of the product with a faulty parser, and gives its command. */
 export async function buildMutant(fault: keyof typeof MUTATIONS): Promise<string> {
-  const [sound, faulty] = MUTATIONS[fault];
   const [root, folder] = [workspaceRoot(), tempDir()];
   for (const name of ['dist', 'package.json']) {
     await cp(join(root, name), join(folder, name), { recursive: true });
   }
   await symlink(join(root, 'node_modules'), join(folder, 'node_modules'));
 
-  let mutated = false;
   const mutate: Plugin = {
     name: 'mutate',
     setup(bundler) {
       bundler.onLoad({ filter: /apps\/parser\/src\/relay\.ts$/ }, async ({ path }) => {
-        const source = await readFile(path, 'utf8');
-        mutated = source.includes(sound);
-        return {
-          contents: source.replace(sound, faulty),
-          loader: 'ts',
-        };
+        let contents = await readFile(path, 'utf8');
+        for (const [sound, faulty] of Object.entries(MUTATIONS[fault])) {
+          if (!contents.includes(sound)) throw new Error(`${path} no longer has: ${sound}`);
+          contents = contents.replace(sound, faulty);
+        }
+        return { contents, loader: 'ts' };
       });
     },
   };
@@ -45,6 +46,5 @@ export async function buildMutant(fault: keyof typeof MUTATIONS): Promise<string
     banner: { js: "const require = (await import('node:module')).createRequire(import.meta.url);" },
     plugins: [mutate],
   });
-  if (!mutated) throw new Error(`The parser's relay.ts no longer has: ${sound}`);
   return join(folder, 'dist/amba-twitter.js');
 }
