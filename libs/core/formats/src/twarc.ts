@@ -47,8 +47,7 @@ export function twarcRow(tweet: Tweet): Json {
   const [retweeted, quoted, answered] = ['retweeted', 'quoted', 'replied_to'].map((type) =>
     referenceOf(tweet, type),
   );
-  const content = (name: string): unknown =>
-    (retweeted?.tweet as Json | undefined)?.[name] ?? (tweet as Json)[name];
+  const content = (name: string): unknown => retweeted?.tweet?.[name] ?? tweet[name];
   const geo = tweet.geo as Json | undefined;
   const attachments = content('attachments') as Json | undefined;
   return {
