@@ -5,9 +5,10 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { parse } from 'dotenv';
 import { executorOf } from './executor.js';
 
+/** The compose tests need Docker, so they belong to neither target. */
 const testFilesOf = ({ target, files }) =>
   files
-    .filter((file) => file.endsWith('.test.ts'))
+    .filter((file) => file.endsWith('.test.ts') && !file.endsWith('.compose.test.ts'))
     .filter((file) => file.endsWith('.slow.test.ts') === (target === 'test-slow'));
 
 /**
