@@ -76,9 +76,12 @@ it('searches a gap with the rules of its time, in the window that it shows first
   const first = await pipeline.run('fetcher');
   await connected();
   await pipeline.worker(({ lastByteAt }) => lastByteAt);
+  // Windows are whole seconds on X's clock, so the two rules must begin in different ones.
+  const laterAt = Date.now() + 2000;
   await first.stop();
   await x.post(40);
   const ids = searchable((await x.ledger()).tweets);
+  await until(() => Date.now() > laterAt);
   reconfigure({ gaps, rules: [{ tag: 'style', hashtags: ['fashion'] }] });
   await pipeline.run('fetcher');
   await pipeline.until(({ gapCount }) => gapCount === 1);
